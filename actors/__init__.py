@@ -1,0 +1,1 @@
+"""Weights in, trajectories out: self-play and sparring."""

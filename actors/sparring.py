@@ -1,0 +1,70 @@
+"""Games against outside engines. The learner gets its own leaves and the results, nothing more."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import chess
+import numpy as np
+
+from actors.selfplay import open_game, summarise
+from actors.settings import PlaySettings
+from arena.contestants import contestant
+from arena.games import Referee, player_for
+from arena.limits import Limit
+from arena.players import Player
+from engine.errors import TdleafError
+from engine.game import Game
+from engine.notation import to_chess_move
+from engine.trajectory import EPISODE, Trajectories
+
+_MOST_FAULTS_IN_A_ROW = 3
+
+
+class Sparring:
+    def __init__(self, referee: Referee, start: Game) -> None:
+        self._referee, self._start = referee, start
+        self._engines: dict[str, Player] = {}
+        self._faults_in_a_row: dict[str, int] = {}
+
+    def opponents(self, names: Sequence[str], nodes: int) -> list[Player]:
+        limit = Limit(nodes=nodes)
+        for name in names:
+            if name not in self._engines:
+                self._engines[name] = player_for(contestant(name, limit))
+            self._engines[name].who = dataclasses.replace(self._engines[name].who, limit=limit)
+        return [self._engines[name] for name in names]
+
+    def play(
+        self, learner: Player, opponents: Sequence[Player], seed: int, numbers: range, play: PlaySettings
+    ) -> tuple[Trajectories, tuple[str, ...]]:
+        """A game that an opponent forfeits is cut off, not won. The faults are returned too."""
+        sheet, games, faults = self._referee.sheet, [], []
+        for number in numbers:
+            opponent = opponents[number // 4 % len(opponents)]
+            is_white = number // 2 % 2 == 0  # `number % 2` decides who moves first
+            opening = self._opening(seed, number, play.opening_plies)
+            players = (learner, opponent) if is_white else (opponent, learner)
+            outcome = self._referee.play(*players, opening, play.max_plies)
+
+            steps = sheet.steps[int(opening.turn != is_white) : sheet.plies : 2].copy()
+            episodes = np.zeros(1, EPISODE)
+            summarise(sheet, len(steps), episodes[0])
+            games.append(Trajectories(steps, episodes))
+
+            name, has_failed = opponent.who.name, outcome.forfeiter is not None
+            self._faults_in_a_row[name] = self._faults_in_a_row.get(name, 0) + 1 if has_failed else 0
+            faults += [f"{name} {outcome.ending}"] * has_failed
+            if self._faults_in_a_row[name] >= _MOST_FAULTS_IN_A_ROW:
+                raise TdleafError(f"a sparring partner cannot finish a game: {faults[-1]}")
+        return Trajectories.join(games), tuple(faults)
+
+    def close(self) -> None:
+        for engine in self._engines.values():
+            engine.close()
+
+    def _opening(self, seed: int, number: int, plies: int) -> chess.Board:
+        sheet, board = self._referee.sheet, chess.Board()
+        open_game(sheet, self._start, seed, number, plies)
+        for move in sheet.moves[: sheet.plies]:
+            board.push(to_chess_move(move))
+        return board

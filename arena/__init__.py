@@ -1,0 +1,1 @@
+"""Playing games: the game loop, players, openings, UCI both ways, matches, Elo and suites."""

@@ -1,0 +1,113 @@
+"""Opening books: EPD or FEN lines, PGN and Polyglot, gzipped or not.
+
+Books can be huge, so an opening is parsed and checked when it is drawn.
+"""
+
+import io
+import itertools
+import random
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import chess
+import chess.pgn
+import chess.polyglot
+
+from arena.epd import located, position_lines, split_line
+from engine.boards import check_board
+from engine.errors import InputError
+from engine.files import read_bytes, read_text
+
+LIMIT_MB = 256
+BOOK_PLIES = 32  # the most that are taken from a PGN game or a Polyglot line
+_CHECKED_FIRST = 100
+_POLYGLOT_ENTRY_BYTES = 16
+
+
+def read_book(path: Path, seed: int = 0) -> Iterator[chess.Board]:
+    """The book's openings in a random order. The first few are checked before it returns."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    dice = random.Random(seed)
+    if suffix == ".bin":
+        boards = _polyglot_lines(path, dice)
+    else:
+        text = read_text(path, LIMIT_MB)
+        is_pgn = suffix == ".pgn" or re.match(r'\s*\[\w+ "', text)
+        boards = _pgn_games(path, text, dice) if is_pgn else _positions(path, text, dice)
+    first = list(itertools.islice(boards, _CHECKED_FIRST))
+    if not first:
+        raise InputError(f"{path}: it holds no positions")
+    return itertools.chain(first, boards)
+
+
+def _positions(path: Path, text: str, dice: random.Random) -> Iterator[chess.Board]:
+    lines = position_lines(path, text)
+    dice.shuffle(lines)
+    for number, line in lines:
+        with located(path, f"line {number}"):
+            yield _playable(split_line(line)[0])
+
+
+def _pgn_games(path: Path, text: str, dice: random.Random) -> Iterator[chess.Board]:
+    stream, offsets = io.StringIO(text), [0]
+    while chess.pgn.skip_game(stream):
+        offsets.append(stream.tell())
+    games = list(enumerate(offsets[:-1], 1))
+    dice.shuffle(games)
+    for number, offset in games:
+        stream.seek(offset)
+        with located(path, f"game {number}"):
+            board = chess.pgn.read_game(stream, Visitor=_OpeningReader)
+            # Plain text reads as a game with no moves.
+            if board is not None and board.fen() != chess.STARTING_FEN:
+                yield _playable(_before_the_end(board))
+
+
+class _OpeningReader(chess.pgn.BoardBuilder):
+    """Follows the main line, and raises at an illegal move, which `read_game` only logs."""
+
+    def visit_move(self, board: chess.Board, move: chess.Move) -> None:
+        if not move and not self.skip_variation_depth:
+            raise InputError("it has a null move")
+
+    def result(self) -> chess.Board:
+        board = super().result()
+        check_board(board.root())
+        while len(board.move_stack) > BOOK_PLIES:
+            board.pop()
+        return board
+
+
+def _polyglot_lines(path: Path, dice: random.Random) -> Iterator[chess.Board]:
+    """Walks from the start position, with each move as likely as its weight."""
+    data = read_bytes(path, LIMIT_MB)
+    if len(data) % _POLYGLOT_ENTRY_BYTES:
+        raise InputError(f"{path}: it is cut off, or not a Polyglot book")
+    with tempfile.NamedTemporaryFile() as unpacked:
+        unpacked.write(data)
+        unpacked.flush()
+        reader = chess.polyglot.open_reader(unpacked.name)
+    with reader:
+        while reader.get(chess.Board()):
+            board = chess.Board()
+            while len(board.move_stack) < BOOK_PLIES and reader.get(board):
+                board.push(reader.weighted_choice(board, random=dice).move)
+            yield _before_the_end(board)
+
+
+def _before_the_end(board: chess.Board) -> chess.Board:
+    while board.move_stack and _is_over(board):
+        board.pop()
+    return board
+
+
+def _playable(board: chess.Board) -> chess.Board:
+    if _is_over(board):
+        raise InputError("the game is already over in this position")
+    return board
+
+
+def _is_over(board: chess.Board) -> bool:
+    return board.is_game_over() or board.is_fifty_moves() or board.is_repetition()

@@ -1,0 +1,65 @@
+"""Who plays in a match, from the names that users give. Nothing here is started yet."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from arena.limits import Limit
+from engine.errors import InputError
+from engine.model import Model
+from engine.model_file import read_model
+
+_DEBIAN_GAMES = "/usr/games"  # where Debian puts its engines; often not on PATH
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """A model, an outside engine's command, or neither, which moves at random."""
+
+    name: str
+    limit: Limit
+    model: Model | None = None
+    command: tuple[str, ...] = ()
+    options: Mapping[str, str] = field(default_factory=dict)
+    patience: float = 60  # seconds that an outside engine may take for a move that is not timed
+
+    @property
+    def identity(self) -> str:
+        weights = self.model.sha256 if self.model else None
+        return repr((self.name, self.limit, weights, self.command, sorted(self.options.items())))
+
+
+def contestant(
+    player: str | Path, limit: Limit, options: Mapping[str, str] | None = None, patience: float = 60
+) -> Contestant:
+    name = str(player)
+    if name.lower().startswith("uci:"):
+        return Contestant(name, limit, None, engine_command(name), options or {}, patience)
+    if options:
+        raise InputError(f"{name}: only an outside engine (uci:COMMAND) takes options")
+    if name.lower() == "random":
+        return Contestant(name, limit)
+    if find_program(name) and not Path(name).exists():
+        raise InputError(f"{name}: there is no such model. For the engine, write uci:{name}")
+    return Contestant(name, limit, read_model(player))
+
+
+def engine_command(player: str) -> tuple[str, ...]:
+    """The words of `uci:COMMAND`, split as a shell would. No shell runs them."""
+    text = player.partition(":")[2]
+    try:
+        words = [text] if find_program(text) else shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"{player}: {error}") from None
+    program = find_program(words[0]) if words else None
+    if program is None:
+        raise InputError(f"{player}: there is no such program")
+    return (program, *words[1:])
+
+
+def find_program(name: str) -> str | None:
+    path = os.pathsep.join([*os.get_exec_path(), _DEBIAN_GAMES])
+    return shutil.which(os.path.expanduser(name), path=path)  # noqa: PTH111

@@ -1,0 +1,140 @@
+"""A match: pairs of games on every core, counted in their order."""
+
+import itertools
+import logging
+import queue
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import chess
+
+from arena.books import read_book
+from arena.contestants import Contestant
+from arena.journal import open_journal
+from arena.openings import openings
+from arena.pairs import Pairing
+from arena.results import MatchResult, Pair
+from arena.stats import Sprt
+from engine.cores import usable_cores
+from engine.errors import InputError, TdleafError
+
+MAX_GAMES = 10**7
+MAX_THREADS = 256
+_HOPELESS_FORFEITS = 6  # a player who has forfeited all of so many games fails the match
+
+log = logging.getLogger("tdleaf")
+
+
+@dataclass(frozen=True)
+class Match:
+    a: Contestant
+    b: Contestant
+    games: int  # rounded up to whole pairs
+    book: Path | None = None
+    seed: int = 0
+    sprt: Sprt | None = None
+    pgn: Path | None = None  # games are added to its end
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        ranges = {"games": (1, MAX_GAMES), "seed": (0, 2**63 - 1), "threads": (1, MAX_THREADS)}
+        for name, (least, most) in ranges.items():
+            value = getattr(self, name)
+            if value is not None and not least <= value <= most:
+                raise InputError(f"{name} = {value}: should be from {least} to {most:,}")
+        if self.pgn and self.book and self.pgn.resolve() == self.book.resolve():
+            raise InputError(f"{self.pgn}: the games would be written into the book")
+
+    @property
+    def pair_count(self) -> int:
+        return (self.games + 1) // 2
+
+    @property
+    def identity(self) -> str:
+        book = self.book and (self.book.resolve(), self.book.stat().st_mtime_ns)
+        pgn = self.pgn and self.pgn.resolve()
+        return repr((self.a.identity, self.b.identity, self.games, book, self.seed, self.sprt, pgn))
+
+
+def play_match(
+    match: Match, on_pair: Callable[[MatchResult], None] = lambda result: None, fresh: bool = False
+) -> MatchResult:
+    """If the same match was stopped before, it goes on from there, unless `fresh` is set."""
+    book = read_book(match.book, match.seed) if match.book else None
+    result = MatchResult(match.a.name, match.b.name, match.sprt)
+    _add_to_pgn(match, "")
+    with open_journal(match.identity, fresh) as journal:
+        for pair in journal.pairs:
+            result.add(pair)
+        if journal.pairs:
+            log.info("Continuing the stopped match after its first %d games.", result.games)
+        last = len(journal.pairs) if result.verdict else match.pair_count
+        remaining = itertools.islice(enumerate(openings(book, match.seed)), len(journal.pairs), last)
+        started = time.monotonic()
+        with closing(play_pairs(match, remaining)) as pairs:
+            for pair in pairs:
+                _add_to_pgn(match, pair.pgn)
+                journal.add(pair)
+                result.add(pair)
+                result.seconds = time.monotonic() - started
+                for _, report in pair.forfeits:
+                    log.warning("Forfeit in %s", report)
+                on_pair(result)
+                if result.verdict or (result.games >= _HOPELESS_FORFEITS and _is_hopeless(result)):
+                    break
+        journal.discard()
+    if _is_hopeless(result):
+        raise TdleafError(f"no game was finished. In {max(result.forfeits, key=len)[-1]}")
+    return result
+
+
+def play_pairs(match: Match, numbered: Iterator[tuple[int, chess.Board]]) -> Generator[Pair, None, None]:
+    """In order, whichever ends first: short games would otherwise bias a test that stops early.
+
+    Threads are enough, because compiled code and outside engines run without Python's lock.
+    """
+    threads = min(match.threads or usable_cores(), match.pair_count)
+    pairings = [Pairing(match.a, match.b, match.pgn is not None) for _ in range(threads)]
+    idle = queue.SimpleQueue[Pairing]()
+    for pairing in pairings:
+        idle.put(pairing)
+
+    def play(number: int, opening: chess.Board) -> Pair:
+        pairing = idle.get()
+        try:
+            return pairing.play(number, opening)
+        finally:
+            idle.put(pairing)
+
+    executor, pending = ThreadPoolExecutor(threads), deque[Future[Pair]]()
+    try:
+        for number, opening in numbered:
+            pending.append(executor.submit(play, number, opening))
+            if len(pending) > 4 * threads or (pending and pending[0].done()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
+        for _ in range(2):  # again at the end, for an engine that was just starting
+            for pairing in pairings:
+                pairing.close()
+            executor.shutdown()
+
+
+def _is_hopeless(result: MatchResult) -> bool:
+    return sum(map(len, result.forfeits)) == result.games
+
+
+def _add_to_pgn(match: Match, text: str) -> None:
+    if match.pgn:
+        try:
+            with match.pgn.open("a", encoding="utf-8") as file:
+                file.write(text)
+        except OSError as error:
+            raise InputError(f"{match.pgn}: {error.strerror}") from None

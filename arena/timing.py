@@ -1,0 +1,79 @@
+"""Searching against the clock."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from engine.game import Game
+from engine.search.scores import DECISIVE, MATE
+from engine.searcher import Searcher
+
+DEFAULT_OVERHEAD = 0.01  # seconds that a move may take to reach whoever keeps the clock
+_MOVES_LEFT = 20  # the share of the clock to spend, when no time control says how many
+
+
+@dataclass(frozen=True)
+class Allowance:
+    aim: float = math.inf  # seconds; no new iteration starts once about this much is spent
+    most: float = math.inf  # the search is stopped here
+
+
+def allowance_for(
+    remaining: float | None, increment: float = 0, moves_to_go: int | None = None,
+    move_time: float | None = None, overhead: float = DEFAULT_OVERHEAD,
+) -> Allowance:  # fmt: skip
+    most = math.inf if move_time is None else move_time
+    if remaining is None:
+        return Allowance(most=most)
+    spendable = max(remaining - 3 * overhead, 0)
+    moves = min(moves_to_go or _MOVES_LEFT, _MOVES_LEFT)
+    # Without an increment, each move's overhead comes out of the clock too.
+    even_share = spendable / moves + increment - overhead * (increment < overhead)
+    aim = max(0.6 * even_share, 0)
+    return Allowance(aim, min(4 * aim, 0.6 * spendable, most))
+
+
+class Timer:
+    """Stops a searcher when its allowance is spent. It can start late, as after pondering."""
+
+    def __init__(self, searcher: Searcher, allowance: Allowance) -> None:
+        self._allowance, self._started = allowance, math.inf
+        self._alarm = threading.Timer(min(allowance.most, threading.TIMEOUT_MAX / 2), searcher.stop)
+        self._alarm.daemon = True
+
+    @property
+    def is_running(self) -> bool:
+        return self._started != math.inf
+
+    def start(self) -> None:
+        if not self.is_running:
+            self._alarm.start()
+            self._started = time.monotonic()
+
+    def is_due(self, scale: float) -> bool:
+        aim = self._allowance.aim
+        return aim != math.inf and time.monotonic() - self._started >= aim * scale
+
+    def cancel(self) -> None:
+        """Once this returns, the timer cannot stop a later search."""
+        self._alarm.cancel()
+        if self.is_running:
+            self._alarm.join()
+
+
+def think(searcher: Searcher, game: Game, timer: Timer, on_depth: Callable[[], None] = lambda: None) -> None:
+    """Deepen until a limit is reached. The result is left in the searcher."""
+    searcher.begin(game)
+    state, nodes_before = searcher.state, 0
+    while searcher.deepen():
+        on_depth()
+        # The more of the effort went into the best move, the less doubt there is about it.
+        certainty = state.best_move_nodes / (state.node_count - nodes_before)
+        nodes_before = state.node_count
+        mate_is_sure = abs(state.score) >= DECISIVE and state.depth > MATE - abs(state.score) + 4
+        needs_no_thought = game.move_count == 1 or mate_is_sure
+        if timer.is_due(0 if needs_no_thought else 1.9 - 1.3 * certainty):
+            break
+    timer.cancel()

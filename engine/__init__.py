@@ -1,0 +1,1 @@
+"""Chess itself: rules, search, evaluators, the model file and the trajectory record."""

@@ -1,0 +1,9 @@
+"""The failures that users are told about in one line, without a traceback."""
+
+
+class TdleafError(Exception):
+    """Something outside the user's input went wrong: an opponent, a cluster, a diverged run."""
+
+
+class InputError(TdleafError, ValueError):
+    """A file, flag or setting is wrong. The message names it, the place and the cause."""

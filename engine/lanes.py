@@ -1,0 +1,132 @@
+"""Vectors of 64 bytes as values in compiled code. LLVM splits them to fit the CPU that it has."""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, models, overload, register_model
+
+BYTES = 64
+SHORTS = BYTES // 2  # int16 lanes in a vector
+INTS = BYTES // 4
+
+
+class Lanes(types.Type):
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        self.vector = ir.VectorType(ir.IntType(element.bitwidth), 8 * BYTES // element.bitwidth)
+        super().__init__(f"Lanes({element})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, lanes.vector)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:
+    first = builder.gep(context.make_array(array_type)(context, builder, array).data, [start])
+    return builder.bitcast(first, Lanes(array_type.dtype).vector.as_pointer())
+
+
+def _splat(vector: Any, value: int) -> Any:
+    return ir.Constant(vector, [value] * vector.count)
+
+
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.icmp_signed(">", left, right), left, right)
+
+
+def _widen(builder: Any, lanes: Any) -> Any:
+    return builder.sext(lanes, ir.VectorType(ir.IntType(2 * lanes.type.element.width), lanes.type.count))
+
+
+def _reduce(builder: Any, operation: str, lanes: Any) -> Any:
+    name = f"llvm.vector.reduce.{operation}.v{lanes.type.count}{lanes.type.element}"
+    kind = ir.FunctionType(lanes.type.element, [lanes.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [lanes])
+
+
+@intrinsic
+def load(_: Any, array: Any, start: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, *args), align=1)
+
+    return Lanes(array.dtype)(array, types.int64), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, *args[:2]), align=1)
+
+    return types.none(array, types.int64, lanes), generate
+
+
+@intrinsic
+def zero_ints(_: Any) -> Any:
+    ints = Lanes(types.int32)
+    return ints(), lambda context, builder, signature, args: _splat(ints.vector, 0)
+
+
+def _lanewise(instruction: Any) -> Any:
+    @intrinsic
+    def operation(_: Any, left: Any, right: Any) -> Any:
+        return left(left, left), lambda context, builder, _, args: instruction(builder, *args)
+
+    return operation
+
+
+def _define(symbols: list[Any], operation: Any) -> None:
+    def choose(left: Any, right: Any) -> Any:
+        return (lambda left, right: operation(left, right)) if isinstance(left, Lanes) else None
+
+    for symbol in symbols:
+        overload(symbol, strict=False)(choose)
+
+
+_define([operator.add, operator.iadd], _lanewise(ir.IRBuilder.add))
+_define([operator.sub, operator.isub], _lanewise(ir.IRBuilder.sub))
+larger = _lanewise(_larger)
+
+
+@intrinsic
+def half_clipped_square(_: Any, shorts: Any) -> Any:
+    """clip(x, 0, 255)² / 2, which just fits an int16."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        top, positive = _splat(shorts.vector, 255), _larger(builder, args[0], _splat(shorts.vector, 0))
+        clipped = builder.select(builder.icmp_signed("<", positive, top), positive, top)
+        return builder.lshr(builder.mul(clipped, clipped), _splat(shorts.vector, 1))
+
+    return shorts(shorts), generate
+
+
+@intrinsic
+def multiply_pairs(_: Any, left: Any, right: Any) -> Any:
+    """Multiply int16 lanes and add neighbouring products, as int32: `pmaddwd` on x86."""
+    ints = Lanes(types.int32)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        products = builder.mul(_widen(builder, args[0]), _widen(builder, args[1]))
+        halves = [ir.Constant(ints.vector, list(range(first, SHORTS, 2))) for first in (0, 1)]
+        return builder.add(*(builder.shuffle_vector(products, products, half) for half in halves))
+
+    return ints(left, right), generate
+
+
+@intrinsic
+def total(_: Any, ints: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _reduce(builder, "add", _widen(builder, args[0]))
+
+    return types.int64(ints), generate
+
+
+@intrinsic
+def largest(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sext(_reduce(builder, "smax", args[0]), ir.IntType(64))
+
+    return types.int64(lanes), generate

@@ -1,0 +1,1 @@
+"""Alpha-beta search that returns its score and the leaf of its principal variation."""

@@ -1,0 +1,221 @@
+"""Principal variation search.
+
+A node with an open window takes no cut-off from the table and none from pruning. So the score that
+reaches the root is always the value of the position at the end of its line, as TD-Leaf needs.
+"""
+
+from engine.intrinsics import neighbour
+from engine.jit import inlined, kernel
+from engine.movegen import attacked_squares
+from engine.moves import NO_MOVE
+from engine.position import FIFTY_MOVES, is_quiet
+from engine.search.history import note_tried, reward_cutoff
+from engine.search.ordering import next_move, start_picking
+from engine.search.quiescence import quiescence
+from engine.search.scores import DECISIVE, INFINITE, MATE, NO_SCORE
+from engine.search.selectivity import (
+    depth_after_pass,
+    is_far_above_beta,
+    is_far_below_alpha,
+    is_hopeless,
+    may_be_singular,
+    may_pass,
+    quiet_moves_are_futile,
+    reduction,
+)
+from engine.search.state import Node, Search
+from engine.search.table import EXACT, LOWER, UPPER, Hint, probe, proves, remember
+from engine.search.tree import (
+    evaluate,
+    extend_line,
+    is_drawn,
+    is_too_deep,
+    pass_down,
+    settle,
+    start_line,
+    step_down,
+)
+
+
+@kernel
+def alpha_beta(search: Search, node: Node, alpha: int, beta: int, depth: int) -> int:
+    """The node's score if it lies between alpha and beta, and otherwise a bound on it."""
+    if depth <= 0 or is_too_deep(node):
+        return quiescence(search, node, alpha, beta, 0)
+    start_line(node)
+    if node.ply > 0 and is_drawn(search, node):
+        return settle(node, False)
+
+    hint = probe(search, node)
+    may_cut = search.selective and beta - alpha == 1 and node.excluded == NO_MOVE
+    if may_cut:
+        known = _known_score(node, hint, beta, depth)
+        if known != NO_SCORE:
+            return known
+
+    _assess(search, node)
+    if may_cut and not node.position.checkers and abs(beta) < DECISIVE:
+        guess = _guess_without_moves(search, node, hint, beta, depth)
+        if guess != NO_SCORE:
+            return guess
+
+    # With no move from the table, a shallower search finds one cheaply for the next iteration.
+    if search.selective and depth >= 4 and hint[0] == NO_MOVE and node.ply > 0:
+        depth -= 1
+    return _search_moves(search, node, hint, alpha, beta, depth)
+
+
+@inlined
+def _search_moves(search: Search, node: Node, hint: Hint, alpha: int, beta: int, depth: int) -> int:
+    is_principal = beta - alpha > 1
+    table_move = search.line.moves[0] + 0 if node.ply == 0 and hint[0] == NO_MOVE else hint[0]
+    extension = 0
+    if node.excluded == NO_MOVE and may_be_singular(search, node, hint, depth):
+        threshold = hint[1] - depth
+        others = _score_of_other_moves(search, node, table_move, threshold, depth)
+        if others >= beta and threshold >= beta and not is_principal:
+            return threshold  # several moves refute this node
+        extension = _singular_extension(node, hint, others, threshold, beta, is_principal)
+
+    node.threats = attacked_squares(node.position, node.position.side ^ 1)
+    start_picking(node, table_move)
+    best, best_move, searched, wants_quiet = -INFINITE, NO_MOVE, 0, True
+    while True:
+        may_prune = search.selective and node.ply > 0 and best > -DECISIVE
+        if may_prune and wants_quiet and quiet_moves_are_futile(node, alpha, depth, searched):
+            wants_quiet = False
+        move = next_move(search, node, wants_quiet)
+        if move == NO_MOVE:
+            break
+        if not _is_allowed(search, node, move):
+            continue
+        if may_prune and is_hopeless(search, node, move, depth, searched):
+            searched += is_quiet(node.position, move)
+            continue
+
+        nodes_before = search.node_count
+        child = step_down(search, node, move)
+        child_depth = depth - 1 + (extension if move == table_move else 0)
+        less = reduction(search, node, move, depth, searched, is_principal)
+        score = _search_child(search, child, alpha, beta, child_depth, less, searched == 0)
+        searched += 1
+        if search.aborted:
+            return 0
+
+        best = max(best, score)
+        if score > alpha:
+            alpha, best_move = score, move
+            if score >= beta:
+                reward_cutoff(search, node, move, depth)
+                break
+            extend_line(node.line, move, child.line)
+            if node.ply == 0:
+                _report(search, move, child, score, search.node_count - nodes_before)
+        note_tried(node, move)
+
+    if node.excluded != NO_MOVE:
+        return max(best, -MATE)
+    if searched == 0:
+        return settle(node, node.position.checkers != 0)
+    bound = LOWER if best >= beta else UPPER if best_move == NO_MOVE else EXACT
+    remember(search, node, best_move, best, depth, bound)
+    return best
+
+
+@inlined
+def _search_child(
+    search: Search, child: Node, alpha: int, beta: int, depth: int, less: int, is_first: bool
+) -> int:
+    """Later moves must first show, in a null window and at less depth, that they beat alpha."""
+    score, parent_expects_cutoff = alpha + 1, neighbour(child, -1).expects_cutoff
+    if less > 0:
+        child.expects_cutoff = True
+        score = -alpha_beta(search, child, -alpha - 1, -alpha, depth - less)
+    if score > alpha and (not is_first or beta - alpha == 1) and not search.aborted:
+        child.expects_cutoff = not parent_expects_cutoff
+        score = -alpha_beta(search, child, -alpha - 1, -alpha, depth)
+    if score > alpha and beta - alpha > 1 and not search.aborted:
+        child.expects_cutoff = False
+        score = -alpha_beta(search, child, -beta, -alpha, depth)
+    return score
+
+
+@inlined
+def _guess_without_moves(search: Search, node: Node, hint: Hint, beta: int, depth: int) -> int:
+    """A bound that is safe enough to return before any move is tried, or NO_SCORE."""
+    _, table_score, _, bound = hint
+    estimate = table_score if proves(table_score, bound, node.static) else node.static + 0
+    if is_far_above_beta(node, estimate, beta, depth):
+        return (estimate + beta) >> 1
+    if is_far_below_alpha(estimate, beta - 1, depth):
+        score = quiescence(search, node, beta - 1, beta, 0)
+        if score < beta or search.aborted:
+            return score
+    if may_pass(node, estimate, beta, depth):
+        child = pass_down(search, node)
+        child.expects_cutoff = not node.expects_cutoff
+        score = -alpha_beta(search, child, -beta, 1 - beta, depth_after_pass(estimate, beta, depth))
+        if score >= beta or search.aborted:
+            return score if score < DECISIVE else beta
+    return NO_SCORE
+
+
+@inlined
+def _score_of_other_moves(search: Search, node: Node, move: int, threshold: int, depth: int) -> int:
+    node.excluded = move
+    score = alpha_beta(search, node, threshold - 1, threshold, (depth - 1) >> 1)
+    node.excluded = NO_MOVE
+    return score
+
+
+@kernel
+def _singular_extension(
+    node: Node, hint: Hint, others: int, threshold: int, beta: int, is_principal: bool
+) -> int:
+    """The only good move is searched deeper, and one of many less deep."""
+    if others < threshold:
+        return 2 if others < threshold - 15 and not is_principal else 1
+    return -2 if hint[1] >= beta or node.expects_cutoff else 0
+
+
+@kernel
+def _known_score(node: Node, hint: Hint, beta: int, depth: int) -> int:
+    """A bound from the table, or from a shorter mate that is already found; else NO_SCORE."""
+    _, score, table_depth, bound = hint
+    if beta <= node.ply - MATE:
+        return beta
+    if beta >= MATE - node.ply:
+        return beta - 1
+    is_near_draw = node.position.quiet_plies >= FIFTY_MOVES - 10  # the key does not tell
+    if table_depth >= depth and proves(score, bound, beta) and not is_near_draw:
+        return score
+    return NO_SCORE
+
+
+@kernel
+def _assess(search: Search, node: Node) -> None:
+    if not node.position.checkers and node.static == NO_SCORE:
+        node.static = evaluate(search, node)
+    earlier = neighbour(node, -2).static
+    if earlier == NO_SCORE:
+        earlier = neighbour(node, -4).static
+    node.improving = node.static > earlier
+    neighbour(node, 1).killer = NO_MOVE
+
+
+@kernel
+def _is_allowed(search: Search, node: Node, move: int) -> bool:
+    if node.ply > 0 or search.root_move_count == 0:
+        return move != node.excluded
+    for index in range(search.root_move_count):
+        if search.root_moves[index] == move:
+            return True
+    return False
+
+
+@kernel
+def _report(search: Search, move: int, child: Node, score: int, nodes: int) -> None:
+    """An exact score at the root stands, even if its iteration is never finished."""
+    extend_line(search.line, move, child.line)
+    search.score = score
+    search.best_move_nodes = nodes

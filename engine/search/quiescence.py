@@ -1,0 +1,87 @@
+"""Past the depth limit, captures are played out, so that the leaf is a quiet position."""
+
+from engine.jit import kernel
+from engine.moves import NO_MOVE, is_promotion, target_of
+from engine.position import captured_piece, is_quiet
+from engine.search.exchange import value_of
+from engine.search.ordering import is_past_good_captures, next_move, start_picking
+from engine.search.scores import DECISIVE, INFINITE, NO_SCORE
+from engine.search.state import Node, Search
+from engine.search.table import LOWER, NO_BOUND, UPPER, probe, proves, remember
+from engine.search.tree import (
+    evaluate,
+    extend_line,
+    is_drawn,
+    is_too_deep,
+    settle,
+    start_line,
+    step_down,
+)
+
+# After so many plies only recaptures count: an untrained evaluator would try every capture.
+FREE_PLIES = 4
+_FUTILITY_MARGIN = 150
+
+
+@kernel
+def quiescence(search: Search, node: Node, alpha: int, beta: int, depth: int) -> int:
+    """`depth` is 0 at the limit and falls from there."""
+    start_line(node)
+    if is_drawn(search, node):
+        return settle(node, False)
+    in_check, is_principal = node.position.checkers != 0, beta - alpha > 1
+    if is_too_deep(node):
+        return evaluate(search, node)
+
+    table_move, table_score, _, bound = probe(search, node)
+    if search.selective and not is_principal and proves(table_score, bound, beta):
+        return table_score
+
+    best, best_move = -INFINITE, NO_MOVE
+    if not in_check:
+        if node.static == NO_SCORE:
+            node.static = evaluate(search, node)
+        best = node.static + 0  # the mover may decline every capture
+        if best >= beta or not search.quiescent:
+            if bound == NO_BOUND:
+                remember(search, node, NO_MOVE, best, 0, LOWER)
+            return best
+        alpha = max(alpha, best)
+
+    node.threats = 0
+    start_picking(node, NO_MOVE if is_quiet(node.position, table_move) else table_move)
+    while True:
+        # In check every answer counts, until one of them is known to avoid mate.
+        may_skip = not in_check or (search.selective and best > -DECISIVE)
+        move = next_move(search, node, not may_skip)
+        if move == NO_MOVE or (search.selective and may_skip and is_past_good_captures(node)):
+            break
+        if not in_check and not _is_worth_trying(search, node, move, alpha, depth):
+            continue
+        child = step_down(search, node, move)
+        score = -quiescence(search, child, -beta, -alpha, depth - 1)
+        if search.aborted:
+            return 0
+        best = max(best, score)
+        if score > alpha:
+            alpha, best_move = score, move
+            if score >= beta:
+                break
+            extend_line(node.line, move, child.line)
+
+    if best == -INFINITE:
+        return settle(node, True)
+    remember(search, node, best_move, best, 0, LOWER if best >= beta else UPPER)
+    return best
+
+
+@kernel
+def _is_worth_trying(search: Search, node: Node, move: int, alpha: int, depth: int) -> bool:
+    if target_of(move) == target_of(node.arrival):
+        return True
+    if depth <= -FREE_PLIES:
+        return False
+    if not search.selective or is_promotion(move):
+        return True
+    gain = value_of(captured_piece(node.position, move))
+    return node.static + gain + _FUTILITY_MARGIN > alpha

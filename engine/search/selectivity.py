@@ -1,0 +1,97 @@
+"""Where the search looks less deep than its limit, or not at all. Margins are in centipawns."""
+
+import numpy as np
+
+from engine.intrinsics import divide, neighbour
+from engine.jit import kernel
+from engine.moves import NO_MOVE
+from engine.pieces import KING, PAWN
+from engine.position import is_quiet
+from engine.search.exchange import gains_at_least
+from engine.search.history import capture_merit, quiet_merit
+from engine.search.ordering import is_past_good_captures
+from engine.search.scores import DECISIVE
+from engine.search.state import Node, Search
+from engine.search.table import LOWER, Hint
+
+_PLY = 1024  # reductions are reckoned in fractions of a ply
+_LOGS = np.log(np.maximum(np.arange(64), 1))
+_REDUCTIONS = np.rint(_PLY * (0.8 + np.outer(_LOGS, _LOGS) / 2.3)).astype(np.int16)
+
+
+@kernel
+def is_far_above_beta(node: Node, estimate: int, beta: int, depth: int) -> bool:
+    """Reverse futility: so far ahead that the plies left will hardly undo it."""
+    margin = 25 + 55 * (depth - node.improving)
+    return depth <= 8 and estimate - margin >= beta and estimate < DECISIVE
+
+
+@kernel
+def is_far_below_alpha(estimate: int, alpha: int, depth: int) -> bool:
+    """Razoring: so far behind that only a capture can help."""
+    return depth <= 3 and estimate + 220 * depth < alpha
+
+
+@kernel
+def may_pass(node: Node, estimate: int, beta: int, depth: int) -> bool:
+    """Null move. With only pawns left, a pass might be better than any move."""
+    position = node.position
+    officers = position.colours[position.side] & ~(position.kinds[PAWN] | position.kinds[KING])
+    is_ahead = estimate >= beta and node.static >= beta - 12 * depth + 70
+    return depth >= 3 and is_ahead and node.arrival != NO_MOVE and officers != 0
+
+
+@kernel
+def depth_after_pass(estimate: int, beta: int, depth: int) -> int:
+    return depth - 4 - depth // 3 - min((estimate - beta) // 130, 3)
+
+
+@kernel
+def quiet_moves_are_futile(node: Node, alpha: int, depth: int, searched: int) -> bool:
+    """Enough moves have failed, or the mover is too far behind for a quiet one to matter."""
+    if searched >= (3 + depth * depth) >> (0 if node.improving else 1):
+        return True
+    reduced = max(depth - _base_reduction(depth, searched) // _PLY, 0)
+    return not node.position.checkers and reduced <= 7 and node.static + 70 + 75 * reduced <= alpha
+
+
+@kernel
+def is_hopeless(search: Search, node: Node, move: int, depth: int, searched: int) -> bool:
+    """The move has a poor record, or loses more material than the plies left could justify."""
+    if depth > 8 or not is_past_good_captures(node):
+        return False
+    if not is_quiet(node.position, move):
+        return not gains_at_least(node.position, move, -90 * depth)
+    if depth <= 4 and quiet_merit(search, node, move) < -4000 * depth:
+        return True
+    reduced = max(depth - _base_reduction(depth, searched) // _PLY, 0)
+    return not gains_at_least(node.position, move, -22 * reduced * reduced)
+
+
+@kernel
+def reduction(search: Search, node: Node, move: int, depth: int, searched: int, is_principal: bool) -> int:
+    """Late move reduction: the later a move is ordered, the less deep its first search."""
+    if not search.selective or depth < 2 or searched < 1 + is_principal:
+        return 0
+    amount = _base_reduction(depth, searched + 1)
+    if is_quiet(node.position, move):
+        amount -= divide(quiet_merit(search, node, move), 10) + _PLY * (move == node.killer)
+    else:
+        amount -= divide(capture_merit(search, node, move), 8) + _PLY
+    gives_check = neighbour(node, 1).position.checkers != 0
+    amount += 3 * _PLY // 2 * node.expects_cutoff + _PLY * 2 // 3 * (not node.improving)
+    amount -= _PLY * is_principal + _PLY * gives_check
+    return max(0, min(amount // _PLY, depth - 2))
+
+
+@kernel
+def may_be_singular(search: Search, node: Node, hint: Hint, depth: int) -> bool:
+    """Whether the table's move is trusted enough to ask if it is the only good one."""
+    _, score, table_depth, bound = hint
+    is_trusted = bound & LOWER != 0 and table_depth >= depth - 3 and abs(score) < DECISIVE
+    return search.selective and depth >= 6 and is_trusted and 0 < node.ply < 2 * search.root_depth
+
+
+@kernel
+def _base_reduction(depth: int, searched: int) -> int:
+    return _REDUCTIONS[min(depth, 63) & 63, min(searched, 63) & 63]

@@ -1,0 +1,72 @@
+"""The transposition table."""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from engine.intrinsics import record_reader, shift_right
+from engine.jit import Record, kernel, record
+from engine.moves import NO_MOVE
+from engine.search.scores import DECISIVE, NO_SCORE
+from engine.search.state import Node, Search
+
+ENTRY = record(
+    key=np.int64, move=np.uint16, score=np.int16, static=np.int16, depth=np.uint8, flags=np.uint8
+)
+NO_BOUND, UPPER, LOWER, EXACT = range(4)  # the low bits of `flags`; the rest is the search's age
+
+# A copy of what the table knew: (move, score, depth, bound). Deeper nodes may overwrite the entry.
+Hint: TypeAlias = tuple[int, int, int, int]
+
+_read_entry = record_reader(ENTRY)
+
+
+@kernel
+def entry_at(search: Search, index: int) -> Record:
+    return _read_entry(search.table_address, index)
+
+
+@kernel
+def entry_for(search: Search, key: int) -> Record:
+    return entry_at(search, shift_right(key, 32) * search.table_size >> 32)
+
+
+@kernel
+def probe(search: Search, node: Node) -> Hint:
+    """Also sets `node.static` to the stored evaluation, if there is one."""
+    entry = entry_for(search, node.position.key)
+    if entry.key != node.position.key:
+        node.static = NO_SCORE
+        return NO_MOVE, NO_SCORE, 0, NO_BOUND
+    node.static = entry.static
+    return entry.move + 0, _shift_mate(entry.score, -node.ply), entry.depth + 0, entry.flags & EXACT
+
+
+@kernel
+def remember(search: Search, node: Node, move: int, score: int, depth: int, bound: int) -> None:
+    entry = entry_for(search, node.position.key)
+    is_same = entry.key == node.position.key
+    is_current = entry.flags >> 2 == search.age
+    if is_current and bound != EXACT and depth + 4 <= entry.depth:
+        return
+    if move != NO_MOVE or not is_same:
+        entry.move = move
+    entry.key = node.position.key
+    entry.score = _shift_mate(score, node.ply)
+    entry.static = node.static
+    entry.depth = depth
+    entry.flags = search.age << 2 | bound
+
+
+@kernel
+def proves(score: int, bound: int, threshold: int) -> bool:
+    """Whether a bound settles on which side of `threshold` the true score lies."""
+    return bound & (LOWER if score >= threshold else UPPER) != 0
+
+
+@kernel
+def _shift_mate(score: int, plies: int) -> int:
+    """The table counts a mate's distance from its own position, and the search from the root."""
+    if abs(score) < DECISIVE:
+        return score
+    return score + plies if score > 0 else score - plies

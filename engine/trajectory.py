@@ -1,0 +1,91 @@
+"""What actors send to the learner: the leaves of whole games, as two flat arrays."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from engine.jit import Record, kernel, record
+from engine.pieces import BISHOP, BLACK, KING, KNIGHT, QUEEN, ROOK, WHITE
+from engine.position import Position, occupied
+
+Step: TypeAlias = Record
+STEP = record(
+    planes=(np.int64, 4),  # plane i has bit i of the piece on each square
+    score=np.int16,  # the search's, in centipawns for White
+    side=np.uint8,  # to move at the leaf
+    mover=np.uint8,  # to move at the root
+    settled=np.bool_,  # the leaf is a mate or a draw: its value is the sign of the score
+    foreseen=np.bool_,  # the opponent's reply was the one that the search expected
+    spare=(np.uint8, 2),  # named, so that NumPy copies it and stored steps are repeatable
+)
+
+EPISODE = record(
+    length=np.int32,  # in steps
+    plies=np.int16,
+    result=np.int8,  # for White: 1, 0 or -1
+    finished=np.bool_,  # false if it was cut off at the ply limit
+    nodes=np.int64,
+)
+
+
+class Trajectories(NamedTuple):
+    steps: np.ndarray
+    episodes: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Iterable[Self]) -> Self:
+        steps, episodes = zip(*parts, strict=True)
+        # As bytes: NumPy copies records field by field, ten times more slowly.
+        joined = np.concatenate([part.view(np.uint8) for part in steps]).view(STEP)
+        return cls(joined, np.concatenate(episodes))
+
+    def split(self, games: int) -> list[Self]:
+        """Consecutive parts of that many games each."""
+        cuts = np.arange(games, len(self.episodes), games)
+        steps = np.split(self.steps, np.cumsum(self.episodes["length"])[cuts - 1])
+        return [type(self)(*part) for part in zip(steps, np.split(self.episodes, cuts), strict=True)]
+
+
+@kernel
+def pack(position: Position, step: Step) -> None:
+    kinds, empty = position.kinds, ~occupied(position)
+    step.planes[0] = position.colours[BLACK]
+    step.planes[1] = kinds[KNIGHT] | kinds[ROOK] | kinds[KING]
+    step.planes[2] = kinds[BISHOP] | kinds[ROOK] | empty
+    step.planes[3] = kinds[QUEEN] | kinds[KING] | empty
+    step.side = position.side
+
+
+@kernel
+def piece_at(step: Step, square: int) -> int:
+    piece = 0
+    for plane in range(4):
+        piece |= (step.planes[plane] >> square & 1) << plane
+    return piece
+
+
+@kernel
+def squares_of_kind(step: Step, kind: int) -> int:
+    squares = -1
+    for plane in range(3):
+        squares &= step.planes[plane + 1] if kind >> plane & 1 else ~step.planes[plane + 1]
+    return squares
+
+
+@kernel
+def squares_of_king(step: Step, side: int) -> int:
+    return squares_of_kind(step, KING) & (~step.planes[0] if side == WHITE else step.planes[0])
+
+
+@kernel
+def filled_squares(step: Step) -> int:
+    return ~(step.planes[2] & step.planes[3])
+
+
+@kernel
+def changed_squares(before: Step, after: Step) -> int:
+    changed = 0
+    for plane in range(4):
+        changed |= before.planes[plane] ^ after.planes[plane]
+    return changed

@@ -1,0 +1,1 @@
+"""Trajectories in, weights out: TD rules, gradients, optimisers and replay."""

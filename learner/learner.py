@@ -1,0 +1,117 @@
+"""The learner: games in, weights out."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.errors import TdleafError
+from engine.features import LAYOUT, set_layout
+from engine.jit import aligned_zeros, new
+from engine.model import Model, Tensors
+from engine.trajectory import Trajectories
+from learner.optimisers import Adam, Sgd
+from learner.parameters import from_model, to_model, zeros
+from learner.replay import Replay
+from learner.settings import OptimiserSettings, ReplaySettings, TdSettings
+from learner.td import Rule, add_gradient, follow_traces, rule_for
+
+_MOST_AT_LIMIT = 0.2  # the share of weights that may sit at their integer limits
+
+
+class DivergedError(TdleafError):
+    pass
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The scheduled settings, as they stand for one round."""
+
+    lam: float
+    rate: float
+    replays: int
+
+
+class Learner:
+    def __init__(
+        self, model: Model, td: TdSettings, optimiser: OptimiserSettings, replay: ReplaySettings,
+        seed: int, has_both_sides: bool = True,
+    ) -> None:  # fmt: skip
+        self._shape, self._td, self._settings = model.shape, td, optimiser
+        self._seed, self._has_both_sides = seed, has_both_sides
+        self._layout = new(LAYOUT)
+        set_layout(self._layout, model.shape)
+        self.weights, self._average = from_model(model), from_model(model)
+        self._gradient = zeros(model.shape)
+        self._sums = np.empty((2, 0, model.shape.width), np.float32)
+        self._optimiser = Adam(model.shape) if optimiser.kind == "adam" else Sgd()
+        self._replay = Replay(replay.positions)
+        self._steps = np.zeros((), np.int64)
+
+    def update(self, games: Trajectories, lesson: Lesson) -> float:
+        """Learn from new games, and from stored ones. Returns the new ones' RMS error."""
+        rule = rule_for(self._td, lesson.lam, self._has_both_sides)
+        random = np.random.default_rng([self._seed, int(self._steps)])
+        self._replay.add(games)
+        self._make_room(games)
+        squared_error = 0.0
+        for batch in games.split(self._settings.games):
+            squared_error += self._step(batch, rule, lesson.rate)
+            for _ in range(lesson.replays):
+                self._step(self._replay.sample(len(batch.episodes), random), rule, lesson.rate)
+            self._keep_within_limits()
+            self._update_average(1 + lesson.replays)
+        self._check_health(squared_error)
+        return math.sqrt(squared_error / max(len(games.steps), 1))
+
+    def model(self) -> Model:
+        return to_model(self._average, self._shape)
+
+    def state(self) -> Tensors:
+        return self._arrays() | self._replay.state()
+
+    def restore(self, state: Tensors) -> None:
+        for name, array in self._arrays().items():
+            array[...] = state[name]
+        self._replay.restore(state)
+        self._make_room(Trajectories(state["replay.steps"], self._replay.episodes))
+
+    def _step(self, games: Trajectories, rule: Rule, rate: float) -> float:
+        self._steps += 1
+        weights, gradient = self.weights, self._gradient
+        if self._td.view == "backward":
+            return follow_traces(self._layout, weights, rule, games, self._sums, gradient, rate, weights.flat)
+        gradient.flat.fill(0)
+        squared_error = add_gradient(self._layout, weights, rule, games, self._sums, gradient)
+        self._optimiser.step(weights, gradient, rate, len(games.steps), int(self._steps))
+        return squared_error
+
+    def _make_room(self, games: Trajectories) -> None:
+        longest, width = max(2, games.episodes["length"].max(initial=0)), self._shape.width
+        if longest > self._sums.shape[1]:
+            self._sums = aligned_zeros(2 * longest * width, np.float32).reshape(2, longest, width)
+
+    def _keep_within_limits(self) -> None:
+        for name, spec in self._shape.tensors.items():
+            tensor, limit = getattr(self.weights, name), spec.limit / spec.scale
+            np.clip(tensor, -limit, limit, out=tensor)
+
+    def _update_average(self, steps: int) -> None:
+        # Early on the average is short, so that it does not hold on to the starting weights.
+        decay = min(self._settings.average, int(self._steps) / (int(self._steps) + 10)) ** steps
+        average = self._average.flat
+        average -= self.weights.flat
+        average *= decay
+        average += self.weights.flat
+
+    def _check_health(self, squared_error: float) -> None:
+        spec = self._shape.tensors["inputs"]
+        at_limit = np.count_nonzero(np.abs(self.weights.inputs) >= np.float32(spec.limit / spec.scale))
+        if not math.isfinite(squared_error + self._average.flat.sum()):
+            raise DivergedError("training diverged: some weights are not numbers")
+        if at_limit > _MOST_AT_LIMIT * spec.size:
+            raise DivergedError(f"training diverged: {at_limit / spec.size:.0%} of weights hit their limit")
+
+    def _arrays(self) -> Tensors:
+        own = {"weights": self.weights.flat, "average": self._average.flat, "steps": self._steps}
+        return own | self._optimiser.state()

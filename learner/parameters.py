@@ -1,0 +1,57 @@
+"""A model's weights as floats: one flat vector, and a view of it for each tensor."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.jit import aligned_zeros
+from engine.model import Model, Shape, by_piece
+
+
+class Parameters(NamedTuple):
+    """Weights, or anything else with one number for each weight. A spline's extra views are empty."""
+
+    flat: np.ndarray
+    inputs: np.ndarray
+    bias: np.ndarray
+    outputs: np.ndarray
+    offsets: np.ndarray
+
+
+def zeros(shape: Shape) -> Parameters:
+    flat = aligned_zeros(sum(spec.size for spec in shape.tensors.values()), np.float32)
+    views, start = {"bias": flat[:0], "outputs": flat[:0].reshape(0, 2, shape.width)}, 0
+    for name, spec in shape.tensors.items():
+        views[name] = flat[start : start + spec.size].reshape(spec.dimensions)
+        start += spec.size
+    return Parameters(flat, **views)
+
+
+def random_model(shape: Shape, seed: int) -> Model:
+    """Small noise, with no knowledge of chess in it."""
+    random, weights = np.random.default_rng(seed), zeros(shape)
+    if shape.is_net:
+        # Every bucket starts alike, so that what one learns first carries over to the others.
+        rows = random.normal(0, 0.03, (len(weights.inputs) // shape.king_buckets, shape.width))
+        weights.inputs[:] = np.repeat(rows, shape.king_buckets, axis=0)
+        weights.bias[:] = 0.25
+        weights.outputs[:, 0] = random.normal(0, 0.8 / np.sqrt(shape.width), shape.width)
+        weights.outputs[:, 1] = -weights.outputs[:, 0]
+    else:
+        by_piece(weights.inputs)[:, 0] = random.normal(0, 0.01, (6, 64, shape.width))
+    return to_model(weights, shape)
+
+
+def from_model(model: Model) -> Parameters:
+    weights = zeros(model.shape)
+    for name, spec in model.shape.tensors.items():
+        getattr(weights, name)[:] = model.tensors[name] / spec.scale
+    return weights
+
+
+def to_model(weights: Parameters, shape: Shape) -> Model:
+    tensors = {
+        name: np.rint(getattr(weights, name) * spec.scale).astype(np.int16)
+        for name, spec in shape.tensors.items()
+    }
+    return Model(shape, tensors)

@@ -1,0 +1,61 @@
+"""The latest games, kept so that the learner can evaluate their leaves again."""
+
+import numpy as np
+
+from engine.intrinsics import copy_record
+from engine.jit import compiled
+from engine.model import Tensors
+from engine.trajectory import EPISODE, STEP, Trajectories
+
+
+class Replay:
+    """A ring of steps. A game is dropped when its first step is overwritten."""
+
+    def __init__(self, capacity: int) -> None:
+        # Written now, so that the memory that a run needs shows at its start.
+        self._ring = np.full(capacity * STEP.itemsize, 0, np.uint8).view(STEP)
+        self.episodes = np.empty(0, EPISODE)
+        self._bounds = np.zeros(1, np.int64)  # where each game starts, counted over the whole run
+
+    def add(self, games: Trajectories) -> None:
+        written = self._bounds[-1]
+        _copy_steps(games.steps, 0, self._ring, written, len(games.steps))
+        bounds = np.concatenate([self._bounds, written + np.cumsum(games.episodes["length"])])
+        oldest = np.searchsorted(bounds, bounds[-1] - len(self._ring))
+        self._bounds = bounds[oldest:]
+        episodes = np.concatenate([self.episodes.view(np.uint8), games.episodes.view(np.uint8)])
+        self.episodes = episodes.view(EPISODE)[oldest:]
+
+    def sample(self, count: int, random: np.random.Generator) -> Trajectories:
+        chosen = random.integers(len(self.episodes), size=count)
+        starts, ends = self._bounds[chosen], self._bounds[chosen + 1]
+        steps = np.empty((ends - starts).sum(), STEP)
+        _gather(self._ring, starts, ends, steps)
+        return Trajectories(steps, self.episodes[chosen])
+
+    def state(self) -> Tensors:
+        return {
+            "replay.steps": self._ring[: self._bounds[-1]].view(np.uint8),
+            "replay.episodes": self.episodes.view(np.uint8),
+            "replay.bounds": self._bounds,
+        }
+
+    def restore(self, state: Tensors) -> None:
+        self._ring.view(np.uint8)[: len(state["replay.steps"])] = state["replay.steps"]
+        self.episodes = state["replay.episodes"].view(EPISODE)
+        self._bounds = state["replay.bounds"]
+
+
+@compiled
+def _gather(ring: np.ndarray, starts: np.ndarray, ends: np.ndarray, steps: np.ndarray) -> None:
+    filled = 0
+    for game in range(len(starts)):
+        _copy_steps(ring, starts[game], steps, filled, ends[game] - starts[game])
+        filled += ends[game] - starts[game]
+
+
+@compiled
+def _copy_steps(source: np.ndarray, read: int, target: np.ndarray, write: int, count: int) -> None:
+    """Both arrays wrap around."""
+    for index in range(count):
+        copy_record(source[(read + index) % len(source)], target[(write + index) % len(target)])

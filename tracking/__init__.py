@@ -1,0 +1,1 @@
+"""All of MLflow, and the plots and reports that go into it."""
