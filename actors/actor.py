@@ -51,8 +51,10 @@ class Actor:
         self._sparring = Sparring(self._referee, self._start)
 
     def play(self, batch: Batch, model: Model) -> Played:
-        started = time.thread_time()
-        self._player.become(Contestant("learner", batch.limit), model)
+        # An outside engine thinks in a process of its own, while this one waits.
+        clock = time.monotonic if batch.opponents else time.thread_time
+        started = clock()
+        self._player.become(Contestant("learner", batch.limit, model))
         search, sheet = self._player.searcher.state, self._referee.sheet
         search.selective, search.quiescent = batch.selective, batch.quiescence
         sheet.notes_roots = batch.notes_roots
@@ -63,7 +65,7 @@ class Actor:
             games, faults = self._sparring.play(self._player, opponents, batch.seed, numbers, batch.play)
         else:
             games = self._play_itself(batch)
-        return Played(games, time.thread_time() - started, faults)
+        return Played(games, clock() - started, faults)
 
     def close(self) -> None:
         self._sparring.close()

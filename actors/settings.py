@@ -1,5 +1,7 @@
 """The settings of training games."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from engine.settings import MAX_NODES, Section
@@ -13,7 +15,7 @@ class PlaySettings(Section):
 
 
 class SparringSettings(Section):
-    opponents: list[str] = Field([], max_length=100)
+    opponents: list[Annotated[str, Field(pattern="^(?i)uci:.")]] = Field([], max_length=100)
     """Outside engines to play in turn, as `uci:COMMAND`. With none, actors play themselves."""
     nodes: int = Field(10, ge=1, le=MAX_NODES)
     """The opponents' node limit at the start."""

@@ -15,9 +15,26 @@ from arena.players import Player
 from engine.errors import TdleafError
 from engine.game import Game
 from engine.notation import to_chess_move
+from engine.pieces import WHITE
+from engine.settings import MAX_NODES
 from engine.trajectory import EPISODE, Trajectories
 
 _MOST_FAULTS_IN_A_ROW = 3
+_NODES_PER_WIN = 1.03  # the factor by which a win raises the opponents' limit, and a loss lowers it
+
+
+def own_score(games: Trajectories) -> float:
+    """The learner's score in sparring games, where every step is its own."""
+    lengths = games.episodes["length"]
+    has_moved = lengths > 0
+    movers = games.steps["mover"][(np.cumsum(lengths) - lengths)[has_moved]]
+    results = games.episodes["result"][has_moved] * np.where(movers == WHITE, 1, -1)
+    return float(0.5 + results.sum() / (2 * len(lengths)))
+
+
+def next_node_limit(nodes: float, games: Trajectories) -> float:
+    surplus_wins = (2 * own_score(games) - 1) * min(len(games.episodes), 32)
+    return min(max(nodes * _NODES_PER_WIN**surplus_wins, 1), MAX_NODES)
 
 
 class Sparring:

@@ -33,16 +33,21 @@ class Contestant:
 
 
 def contestant(
-    player: str | Path, limit: Limit, options: Mapping[str, str] | None = None, patience: float = 60
+    player: str | os.PathLike[str] | Model, limit: Limit, options: Mapping[str, object] | None = None, patience: float = 60
 ) -> Contestant:
-    name = str(player)
+    name = "model" if isinstance(player, Model) else os.fspath(player)
+    if not 0 < patience < 10**6:
+        raise InputError(f"patience = {patience}: should be a positive number of seconds")
     if name.lower().startswith("uci:"):
-        return Contestant(name, limit, None, engine_command(name), options or {}, patience)
+        texts = {key: str(value) for key, value in (options or {}).items()}
+        return Contestant(name, limit, None, engine_command(name), texts, patience)
     if options:
         raise InputError(f"{name}: only an outside engine (uci:COMMAND) takes options")
+    if isinstance(player, Model):
+        return Contestant(name, limit, player)
     if name.lower() == "random":
         return Contestant(name, limit)
-    if find_program(name) and not Path(name).exists():
+    if name != "material" and find_program(name) and not Path(name).exists():
         raise InputError(f"{name}: there is no such model. For the engine, write uci:{name}")
     return Contestant(name, limit, read_model(player))
 
@@ -57,7 +62,7 @@ def engine_command(player: str) -> tuple[str, ...]:
     program = find_program(words[0]) if words else None
     if program is None:
         raise InputError(f"{player}: there is no such program")
-    return (program, *words[1:])
+    return (str(Path(program).absolute()), *words[1:])
 
 
 def find_program(name: str) -> str | None:

@@ -45,7 +45,7 @@ class Referee:
         board, seconds, side = opening.copy(), [0.0, 0.0], WHITE
         clocks = [Clock(player.who.limit.clock, player.who.limit.increment) for player in players]
         try:
-            for side in range(2):
+            for side in range(1 if white is black else 2):
                 players[side].new_game()
             are_untimed = not (white.who.limit.is_timed or black.who.limit.is_timed)
             if isinstance(white, ModelPlayer) and isinstance(black, ModelPlayer) and are_untimed:

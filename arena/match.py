@@ -16,49 +16,18 @@ import chess
 from arena.books import read_book
 from arena.contestants import Contestant
 from arena.journal import open_journal
+from arena.match_plan import Match
 from arena.openings import openings
 from arena.pairs import Pairing
 from arena.results import MatchResult, Pair
 from arena.stats import Sprt
 from engine.cores import usable_cores
 from engine.errors import InputError, TdleafError
+from engine.files import append_text
 
-MAX_GAMES = 10**7
-MAX_THREADS = 256
 _HOPELESS_FORFEITS = 6  # a player who has forfeited all of so many games fails the match
 
 log = logging.getLogger("tdleaf")
-
-
-@dataclass(frozen=True)
-class Match:
-    a: Contestant
-    b: Contestant
-    games: int  # rounded up to whole pairs
-    book: Path | None = None
-    seed: int = 0
-    sprt: Sprt | None = None
-    pgn: Path | None = None  # games are added to its end
-    threads: int | None = None
-
-    def __post_init__(self) -> None:
-        ranges = {"games": (1, MAX_GAMES), "seed": (0, 2**63 - 1), "threads": (1, MAX_THREADS)}
-        for name, (least, most) in ranges.items():
-            value = getattr(self, name)
-            if value is not None and not least <= value <= most:
-                raise InputError(f"{name} = {value}: should be from {least} to {most:,}")
-        if self.pgn and self.book and self.pgn.resolve() == self.book.resolve():
-            raise InputError(f"{self.pgn}: the games would be written into the book")
-
-    @property
-    def pair_count(self) -> int:
-        return (self.games + 1) // 2
-
-    @property
-    def identity(self) -> str:
-        book = self.book and (self.book.resolve(), self.book.stat().st_mtime_ns)
-        pgn = self.pgn and self.pgn.resolve()
-        return repr((self.a.identity, self.b.identity, self.games, book, self.seed, self.sprt, pgn))
 
 
 def play_match(
@@ -67,7 +36,8 @@ def play_match(
     """If the same match was stopped before, it goes on from there, unless `fresh` is set."""
     book = read_book(match.book, match.seed) if match.book else None
     result = MatchResult(match.a.name, match.b.name, match.sprt)
-    _add_to_pgn(match, "")
+    if match.pgn:
+        append_text(match.pgn, "")
     with open_journal(match.identity, fresh) as journal:
         for pair in journal.pairs:
             result.add(pair)
@@ -78,7 +48,8 @@ def play_match(
         started = time.monotonic()
         with closing(play_pairs(match, remaining)) as pairs:
             for pair in pairs:
-                _add_to_pgn(match, pair.pgn)
+                if match.pgn:
+                    append_text(match.pgn, pair.pgn)
                 journal.add(pair)
                 result.add(pair)
                 result.seconds = time.monotonic() - started
@@ -129,12 +100,3 @@ def play_pairs(match: Match, numbered: Iterator[tuple[int, chess.Board]]) -> Gen
 
 def _is_hopeless(result: MatchResult) -> bool:
     return sum(map(len, result.forfeits)) == result.games
-
-
-def _add_to_pgn(match: Match, text: str) -> None:
-    if match.pgn:
-        try:
-            with match.pgn.open("a", encoding="utf-8") as file:
-                file.write(text)
-        except OSError as error:
-            raise InputError(f"{match.pgn}: {error.strerror}") from None

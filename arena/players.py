@@ -9,6 +9,7 @@ from arena.contestants import Contestant
 from arena.loop import Scoresheet, play_best_move, play_move
 from arena.timing import Timer, allowance_for, think
 from engine.errors import TdleafError
+from engine.game import Game
 from engine.model import Model
 from engine.searcher import Searcher
 
@@ -48,11 +49,13 @@ class RandomPlayer(Player):
 class ModelPlayer(Player):
     def __init__(self, who: Contestant, model: Model) -> None:
         self.searcher = Searcher(model)
-        self.become(who, model)
+        self.become(who)
 
-    def become(self, who: Contestant, model: Model) -> None:
+    def become(self, who: Contestant) -> None:
+        """Take on another limit, and other weights if `who` has any. Start a new game next."""
         self.who = who
-        self.searcher.set_model(model)
+        if who.model:
+            self.searcher.set_model(who.model)
         self.searcher.set_limits(who.limit.depth, who.limit.nodes)
         self.searcher.fit_table_to_limits()
 
@@ -60,12 +63,15 @@ class ModelPlayer(Player):
         self.searcher.new_game()
 
     def move(self, sheet: Scoresheet, board: chess.Board, clocks: Sequence[Clock]) -> None:
-        clock, limit = clocks[sheet.game.position.side], self.who.limit
-        self.searcher.set_limits(limit.depth, limit.nodes)
-        timer = Timer(self.searcher, allowance_for(clock.remaining, clock.increment, None, limit.seconds))
-        timer.start()
-        think(self.searcher, sheet.game, timer)
+        self.think(sheet.game, clocks[sheet.game.position.side].remaining)
         play_best_move(sheet, self.searcher.state)
+
+    def think(self, game: Game, remaining: float | None = None) -> None:
+        limit = self.who.limit
+        self.searcher.set_limits(limit.depth, limit.nodes)
+        timer = Timer(self.searcher, allowance_for(remaining, limit.increment, None, limit.seconds))
+        timer.start()
+        think(self.searcher, game, timer)
 
     def close(self) -> None:
         self.searcher.stop()

@@ -43,14 +43,10 @@ class Timer:
         self._alarm = threading.Timer(min(allowance.most, threading.TIMEOUT_MAX / 2), searcher.stop)
         self._alarm.daemon = True
 
-    @property
-    def is_running(self) -> bool:
-        return self._started != math.inf
-
     def start(self) -> None:
-        if not self.is_running:
-            self._alarm.start()
+        if self._started == math.inf:
             self._started = time.monotonic()
+            self._alarm.start()
 
     def is_due(self, scale: float) -> bool:
         aim = self._allowance.aim
@@ -59,7 +55,7 @@ class Timer:
     def cancel(self) -> None:
         """Once this returns, the timer cannot stop a later search."""
         self._alarm.cancel()
-        if self.is_running:
+        if self._alarm.is_alive():
             self._alarm.join()
 
 

@@ -1,8 +1,8 @@
 """How many cores this process may really use."""
 
-from joblib import cpu_count
-
 
 def usable_cores() -> int:
     """Within its CPU affinity and its container's quota."""
+    from joblib import cpu_count  # slow to import, and refusals do not need it
+
     return cpu_count()

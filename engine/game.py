@@ -15,6 +15,7 @@ from engine.position import (
     POSITION,
     Position,
     begin_turn,
+    clear,
     make_move,
     put,
     straight_sliders,
@@ -41,11 +42,8 @@ def set_up(
     game: Game, board: np.ndarray, side: int, castling: int, passed_square: int, quiet_plies: int
 ) -> None:
     position = game.position
-    position.kinds[:] = 0
-    position.colours[:] = 0
-    position.key = 0
+    clear(position)
     for square in range(64):
-        position.board[square] = EMPTY
         if board[square] != EMPTY:
             put(position, board[square], square)
     position.castling = castling

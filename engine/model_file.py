@@ -1,5 +1,6 @@
 """Saving models, and finding one from whatever a user calls it."""
 
+import os
 from pathlib import Path
 
 from engine import storage
@@ -19,7 +20,7 @@ def save_model(model: Model, path: Path) -> None:
     storage.save(path, FORMAT, VERSION, header, model.tensors)
 
 
-def read_model(source: str | Path | None = None) -> Model:
+def read_model(source: str | os.PathLike[str] | None = None) -> Model:
     """From a model file, a run folder, tables as JSON or `material`; else the shipped model."""
     if isinstance(source, str) and source.lower() == "material":
         return material_model()

@@ -7,27 +7,29 @@ from engine.intrinsics import neighbour
 from engine.jit import Record, compiled, record
 from engine.movegen import legal_moves
 from engine.moves import MAX_MOVES
-from engine.notation import game_from_board
-from engine.position import POSITION, make_move
+from engine.notation import game_from_board, to_chess_move
+from engine.position import POSITION, Position, make_move
 
 _LEVEL = record(position=POSITION, moves=(np.uint16, MAX_MOVES))
 
 
-def perft(board: chess.Board, depth: int) -> int:
-    if depth == 0:
-        return 1
-    levels = np.zeros(depth, _LEVEL)
-    levels["position"][0] = game_from_board(board).position
-    return _count_leaves(levels[0], depth)
+def perft_by_move(board: chess.Board, depth: int) -> dict[chess.Move, int]:
+    """The leaves at `depth`, which is at least 1, under each legal move."""
+    game, levels, counts = game_from_board(board), np.zeros(depth, _LEVEL), {}
+    for move in game.moves[: game.move_count].tolist():
+        counts[to_chess_move(move)] = _count_leaves(game.position, move, levels[0], depth)
+    return counts
 
 
 @compiled
-def _count_leaves(level: Record, depth: int) -> int:
-    count = legal_moves(level.position, level.moves)
+def _count_leaves(position: Position, move: int, level: Record, depth: int) -> int:
     if depth == 1:
+        return 1
+    make_move(position, move, level.position)
+    count = legal_moves(level.position, level.moves)
+    if depth == 2:
         return count
-    leaves, below = 0, neighbour(level, 1)
+    leaves = 0
     for index in range(count):
-        make_move(level.position, level.moves[index], below.position)
-        leaves += _count_leaves(below, depth - 1)
+        leaves += _count_leaves(level.position, level.moves[index] + 0, neighbour(level, 1), depth - 1)
     return leaves

@@ -121,6 +121,20 @@ def put(position: Position, piece: int, square: int) -> None:
 
 
 @kernel
+def remove(position: Position, piece: int, square: int) -> None:
+    _toggle(position, piece, square)
+    position.board[square] = EMPTY
+
+
+@kernel
+def clear(position: Position) -> None:
+    position.kinds[:] = 0
+    position.colours[:] = 0
+    position.board[:] = EMPTY
+    position.key = 0
+
+
+@kernel
 def make_move(before: Position, move: int, position: Position) -> None:
     """Write into `position` what a legal move leads to."""
     source, target = source_of(move), target_of(move)
@@ -131,13 +145,13 @@ def make_move(before: Position, move: int, position: Position) -> None:
     position.castling &= _RIGHTS_KEPT[source] & _RIGHTS_KEPT[target]
 
     if captured != EMPTY:
-        _remove(position, captured, captured_square(move))
+        remove(position, captured, captured_square(move))
         position.quiet_plies = 0
-    _remove(position, piece, source)
+    remove(position, piece, source)
     put(position, 2 * special_of(move) + before.side if is_promotion(move) else piece, target)
     if special_of(move) == CASTLING:
         rook = 2 * ROOK + before.side
-        _remove(position, rook, target | 7 if target > source else target & ~7)
+        remove(position, rook, target | 7 if target > source else target & ~7)
         put(position, rook, (source + target) >> 1)
 
     passed_square = 0
@@ -194,12 +208,6 @@ def _state_key(position: Position) -> int:
         ^ _KEYS[_EN_PASSANT_KEYS, position.en_passant]
         ^ _KEYS[_SIDE_KEYS, position.side]
     )
-
-
-@kernel
-def _remove(position: Position, piece: int, square: int) -> None:
-    _toggle(position, piece, square)
-    position.board[square] = EMPTY
 
 
 @kernel

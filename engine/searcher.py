@@ -62,6 +62,10 @@ class Searcher:
         entries = min(1024 << min(int(self.state.max_depth), 20), 64 * int(self.state.max_nodes))
         self.state.table_size = min(max(entries, 1024), len(self._table))
 
+    def keep_to(self, moves: list[int]) -> None:
+        """Search only these legal moves at the root, or all if there are none."""
+        self.state.root_moves[: len(moves)], self.state.root_move_count = moves, len(moves)
+
     def new_game(self) -> None:
         forget(self.state)
 

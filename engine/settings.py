@@ -1,8 +1,8 @@
 """What every package builds its settings from, and the settings of the model and the search."""
 
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_origin
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Discriminator, Field, Strict, Tag
+from pydantic import AfterValidator, BaseModel, ConfigDict, Discriminator, Field, Strict, Tag, ValidationInfo, field_validator
 
 from engine.model import MAX_BUCKETS, MAX_KNOTS, MAX_WIDTH, WIDTH_STEP, Kind, KingBuckets, Shape
 from engine.search.scores import MAX_DEPTH
@@ -23,6 +23,12 @@ class Section(BaseModel):
         serialize_by_alias=True,
         use_attribute_docstrings=True,
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _ignore_case_of_choices(cls, value: Any, info: ValidationInfo) -> Any:
+        is_choice = get_origin(cls.model_fields[info.field_name or ""].annotation) is Literal
+        return value.lower() if is_choice and isinstance(value, str) else value
 
 
 def _in_order(points: list[tuple[float, Any]]) -> list[tuple[float, Any]]:

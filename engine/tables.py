@@ -63,8 +63,6 @@ def read_tables(path: Path) -> Model:
 
 
 def write_tables(model: Model, path: Path) -> None:
-    if model.shape.kind != "linear":
-        raise InputError(f"only a linear model has tables to export, and this is a {model.shape}")
     tables = by_piece(model.tensors["inputs"])[:, 0].astype(int)
     document: dict[str, Any] = {"version": 1, "tempo": int(model.tensors["offsets"][0])}
     for knot, phase in reversed(list(enumerate(_PHASES))):

@@ -47,6 +47,14 @@ class Trajectories(NamedTuple):
         return [type(self)(*part) for part in zip(steps, np.split(self.episodes, cuts), strict=True)]
 
 
+def are_sound(steps: np.ndarray) -> bool:
+    """Whether stored steps are safe to evaluate: one king a side, and at most 32 pieces."""
+    black, odd, second, third = steps["planes"].view(np.uint64).T
+    kings, empty = odd & ~second & third, second & third
+    has_kings = (np.bitwise_count(kings & black) == 1) & (np.bitwise_count(kings & ~black) == 1)
+    return bool(np.all(has_kings & (np.bitwise_count(empty) >= 32) & (steps["side"] <= BLACK)))
+
+
 @kernel
 def pack(position: Position, step: Step) -> None:
     kinds, empty = position.kinds, ~occupied(position)

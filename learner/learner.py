@@ -20,7 +20,8 @@ _MOST_AT_LIMIT = 0.2  # the share of weights that may sit at their integer limit
 
 
 class DivergedError(TdleafError):
-    pass
+    def __str__(self) -> str:
+        return f"training diverged: {self.args[0]}. The last good checkpoint is kept. Lower optimiser.rate."
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Learner:
         rule = rule_for(self._td, lesson.lam, self._has_both_sides)
         random = np.random.default_rng([self._seed, int(self._steps)])
         self._replay.add(games)
-        self._make_room(games)
+        self._make_room(games.episodes)
         squared_error = 0.0
         for batch in games.split(self._settings.games):
             squared_error += self._step(batch, rule, lesson.rate)
@@ -74,7 +75,7 @@ class Learner:
         for name, array in self._arrays().items():
             array[...] = state[name]
         self._replay.restore(state)
-        self._make_room(Trajectories(state["replay.steps"], self._replay.episodes))
+        self._make_room(self._replay.episodes)
 
     def _step(self, games: Trajectories, rule: Rule, rate: float) -> float:
         self._steps += 1
@@ -86,8 +87,8 @@ class Learner:
         self._optimiser.step(weights, gradient, rate, len(games.steps), int(self._steps))
         return squared_error
 
-    def _make_room(self, games: Trajectories) -> None:
-        longest, width = max(2, games.episodes["length"].max(initial=0)), self._shape.width
+    def _make_room(self, episodes: np.ndarray) -> None:
+        longest, width = max(2, episodes["length"].max(initial=0)), self._shape.width
         if longest > self._sums.shape[1]:
             self._sums = aligned_zeros(2 * longest * width, np.float32).reshape(2, longest, width)
 
@@ -108,9 +109,9 @@ class Learner:
         spec = self._shape.tensors["inputs"]
         at_limit = np.count_nonzero(np.abs(self.weights.inputs) >= np.float32(spec.limit / spec.scale))
         if not math.isfinite(squared_error + self._average.flat.sum()):
-            raise DivergedError("training diverged: some weights are not numbers")
+            raise DivergedError("some weights are not numbers")
         if at_limit > _MOST_AT_LIMIT * spec.size:
-            raise DivergedError(f"training diverged: {at_limit / spec.size:.0%} of weights hit their limit")
+            raise DivergedError(f"{at_limit / spec.size:.0%} of weights hit their limit")
 
     def _arrays(self) -> Tensors:
         own = {"weights": self.weights.flat, "average": self._average.flat, "steps": self._steps}

@@ -5,7 +5,7 @@ import numpy as np
 from engine.intrinsics import copy_record
 from engine.jit import compiled
 from engine.model import Tensors
-from engine.trajectory import EPISODE, STEP, Trajectories
+from engine.trajectory import EPISODE, STEP, Trajectories, are_sound
 
 
 class Replay:
@@ -41,9 +41,13 @@ class Replay:
         }
 
     def restore(self, state: Tensors) -> None:
-        self._ring.view(np.uint8)[: len(state["replay.steps"])] = state["replay.steps"]
-        self.episodes = state["replay.episodes"].view(EPISODE)
-        self._bounds = state["replay.bounds"]
+        steps, episodes = state["replay.steps"].view(STEP), state["replay.episodes"].view(EPISODE)
+        bounds, lengths = state["replay.bounds"], episodes["length"]
+        fits = np.array_equal(np.diff(bounds), lengths) and bounds[0] >= 0 <= lengths.min(initial=0)
+        if not (fits and len(steps) == min(bounds[-1], len(self._ring)) and are_sound(steps)):
+            raise ValueError("its stored games do not add up")
+        self._ring.view(np.uint8)[: steps.nbytes] = state["replay.steps"]
+        self.episodes, self._bounds = episodes, bounds
 
 
 @compiled

@@ -81,7 +81,7 @@ def _search_moves(search: Search, node: Node, hint: Hint, alpha: int, beta: int,
     start_picking(node, table_move)
     best, best_move, searched, wants_quiet = -INFINITE, NO_MOVE, 0, True
     while True:
-        may_prune = search.selective and node.ply > 0 and best > -DECISIVE
+        may_prune = search.selective and not is_principal and best > -DECISIVE
         if may_prune and wants_quiet and quiet_moves_are_futile(node, alpha, depth, searched):
             wants_quiet = False
         move = next_move(search, node, wants_quiet)

@@ -1,0 +1,108 @@
+"""EPD test suites: `bm`, `am`, and the points of the Strategic Test Suite."""
+
+import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import chess
+
+from arena.contestants import Contestant
+from arena.epd import located, operations, position_lines, split_line
+from arena.games import Referee, player_for
+from arena.players import Player
+from engine.cores import usable_cores
+from engine.errors import InputError, TdleafError
+from engine.files import read_text
+from engine.notation import to_chess_move
+
+LIMIT_MB = 16
+
+
+@dataclass(frozen=True)
+class Problem:
+    theme: str
+    board: chess.Board
+    points: dict[chess.Move, int]  # a move that is not here earns none
+
+
+@dataclass
+class SuiteResult:
+    themes: dict[str, list[int]] = field(default_factory=dict)  # points, out of, positions
+
+    def add(self, problem: Problem, move: chess.Move) -> None:
+        earned = problem.points.get(move, 0), max(problem.points.values(), default=0), 1
+        totals = self.themes.get(problem.theme, [0, 0, 0])
+        self.themes[problem.theme] = [total + more for total, more in zip(totals, earned, strict=True)]
+
+    def as_dict(self) -> dict[str, Any]:
+        names = "points", "max_points", "positions"
+        themes = {theme: dict(zip(names, totals, strict=True)) for theme, totals in self.themes.items()}
+        return {name: sum(theme[name] for theme in themes.values()) for name in names} | {"themes": themes}
+
+
+def read_suite(path: Path) -> list[Problem]:
+    problems = []
+    for number, line in position_lines(path, read_text(path, LIMIT_MB)):
+        with located(path, f"line {number}"):
+            board, rest = split_line(line)
+            board.halfmove_clock = 0
+            if board.is_game_over():
+                raise InputError("the game is already over in this position")
+            codes = operations(board, rest)
+            theme = re.sub(r"[\s._#-]*\d+\w?$", "", str(codes.get("id") or "")) or path.stem
+            problems.append(Problem(theme, board, _points(board, codes)))
+    return problems
+
+
+def solve(who: Contestant, problems: list[Problem], on_solved: Callable[[int], None] = lambda count: None) -> SuiteResult:
+    """On every core, each position with empty tables."""
+    own, players, result = threading.local(), list[Player](), SuiteResult()
+
+    def best_move(problem: Problem) -> chess.Move:
+        if not hasattr(own, "player"):
+            own.player, own.referee = player_for(who), Referee()
+            players.append(own.player)
+        outcome = own.referee.play(own.player, own.player, problem.board, max_plies=1)
+        if outcome.forfeiter is not None:
+            raise TdleafError(f"{who.name} {outcome.ending}")
+        return to_chess_move(own.referee.sheet.moves[0])
+
+    executor = ThreadPoolExecutor(usable_cores())
+    try:
+        for index, move in enumerate(executor.map(best_move, problems)):
+            result.add(problems[index], move)
+            on_solved(index + 1)
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
+        for player in players:
+            player.close()
+    return result
+
+
+def _points(board: chess.Board, codes: dict[str, Any]) -> dict[chess.Move, int]:
+    graded = _graded_moves(codes)
+    if graded:
+        points: dict[chess.Move, int] = {}
+        for name, earned in graded:  # a move that is named twice keeps its higher points
+            move = board.parse_uci(name) if "c9" in codes else board.parse_san(name)
+            points[move] = max(earned, points.get(move, 0))
+        return points
+    if not (codes.get("bm") or codes.get("am")):
+        raise InputError("it has no bm or am operation, so there is nothing to score")
+    return {move: 1 for move in codes.get("bm") or board.legal_moves if move not in (codes.get("am") or ())}
+
+
+def _graded_moves(codes: dict[str, Any]) -> list[tuple[str, int]]:
+    """From `c9` and `c8`, or else from a `c0` such as "f5=10, Bf2=3"."""
+    if re.fullmatch(r"\s*\d[\d\s]*", str(codes.get("c8"))) and "c9" in codes:
+        names, points = str(codes["c9"]).split(), str(codes["c8"]).split()
+        if len(names) != len(points):
+            raise InputError(f"c9 has {len(names)} moves, but c8 has {len(points)} points")
+        return list(zip(names, map(int, points), strict=True))
+    entries = [entry.strip().rpartition("=") for entry in str(codes.get("c0")).split(",")]
+    are_grades = all(re.fullmatch(r"\S*([a-h][1-8]|-O)\S*", name) and earned.isdecimal() for name, _, earned in entries)
+    return [(name, int(earned)) for name, _, earned in entries] if are_grades else []

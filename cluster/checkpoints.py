@@ -1,0 +1,83 @@
+"""A run's whole state on disk."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cluster.state import RunState
+from engine import storage
+from engine.errors import InputError
+from engine.model import Model, Shape, Tensors
+
+FORMAT, VERSION = "tdleaf checkpoint", 1
+_KEPT = 2
+_LIMIT_MB = 8192
+
+log = logging.getLogger("tdleaf")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    settings: dict[str, Any]
+    given: list[str]  # the keys that the user set; the others follow the budget
+    state: RunState
+    learner: Tensors
+    models: dict[str, Model]  # `playing` is for the next round, and `snapshot` is a yardstick
+
+
+def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
+    header = {
+        "settings": checkpoint.settings,
+        "given": checkpoint.given,
+        "state": checkpoint.state.model_dump(),
+        "models": {name: model.shape.model_dump() for name, model in checkpoint.models.items()},
+    }
+    tensors = {f"learner/{key}": tensor for key, tensor in checkpoint.learner.items()}
+    for name, model in checkpoint.models.items():
+        tensors |= {f"{name}/{key}": tensor for key, tensor in model.tensors.items()}
+    folder.mkdir(exist_ok=True)
+    for leftover in folder.glob(".*"):  # of a write that was killed
+        leftover.unlink()
+    path = folder / f"{checkpoint.state.games:012}.safetensors"
+    storage.save(path, FORMAT, VERSION, header, tensors)
+    for old in [other for other in _newest_first(folder) if other <= path][_KEPT:]:
+        old.unlink()
+
+
+def latest_checkpoint(folder: Path) -> Checkpoint | None:
+    """The newest that is whole. Damaged ones are reported and set aside."""
+    damaged: dict[Path, InputError] = {}
+    for path in _newest_first(folder):
+        try:
+            checkpoint = _read(path)
+        except storage.NewerFormatError:
+            raise
+        except InputError as error:
+            damaged[path] = error
+            continue
+        for bad_path, cause in damaged.items():
+            log.warning("%s. Using %s instead.", cause, path.name)
+            bad_path.replace(folder / "damaged")
+        return checkpoint
+    if damaged:
+        raise InputError("\n".join(map(str, damaged.values())))
+    return None
+
+
+def _read(path: Path) -> Checkpoint:
+    header, tensors = storage.load(path, FORMAT, VERSION, _LIMIT_MB)
+
+    def group(name: str) -> Tensors:
+        return {key.partition("/")[2]: value for key, value in tensors.items() if key.startswith(f"{name}/")}
+
+    try:
+        models = {name: Model(Shape(**shape), group(name)) for name, shape in header["models"].items()}
+        state = RunState.model_validate(header["state"])
+        return Checkpoint(dict(header["settings"]), list(header["given"]), state, group("learner"), models)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: it is damaged: {error!r:.200}") from None
+
+
+def _newest_first(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[0-9]*.safetensors"), reverse=True)

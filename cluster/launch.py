@@ -1,0 +1,144 @@
+"""From a checked run to a finished one: the folder, the tracker, Ray and the signals."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from cluster.config import Layer, build_config, check_opponents, merge, settings_of, to_toml
+from cluster.folder import (
+    ARTIFACTS,
+    CONFIG,
+    SUMMARY,
+    holding,
+    holds_run,
+    new_folder,
+    read_summary,
+    refuse_job_scratch,
+    write_summary,
+)
+from cluster.run import Run, resumed_run
+from cluster.settings import Config
+from cluster.site import Site
+from cluster.state import Progress
+from engine.errors import InputError
+from engine.files import write_text
+from tracking.courier import Courier
+from tracking.events import EventLog
+from tracking.store import is_embedded_here
+
+if TYPE_CHECKING:
+    from cluster.pool import Pool
+
+OnProgress: TypeAlias = Callable[[Progress], None]
+Summary: TypeAlias = dict[str, Any]
+
+log = logging.getLogger("tdleaf")
+
+
+def train(layers: list[Layer], out: Path | None, site: Site, on_progress: OnProgress = lambda now: None) -> tuple[Path, Summary]:
+    config = build_config(layers)
+    if site.address is None:
+        check_opponents(config)
+    folder = out.expanduser().absolute() if out else new_folder(Path("runs").absolute())
+    with holding(folder):
+        if holds_run(folder):
+            raise InputError(
+                f"{folder}: it holds a run already. Go on with `tdleaf resume`, or give another --out."
+            )
+        try:
+            return folder, _launch(Run(folder, config, list(merge(layers))), site, on_progress)
+        finally:
+            if not EventLog(folder).path.exists():  # it never began, so the command can be given again
+                (folder / CONFIG).unlink(missing_ok=True)
+
+
+def resume(folder: Path, changes: list[Layer], site: Site, on_progress: OnProgress = lambda now: None) -> tuple[Path, Summary]:
+    folder = folder.expanduser().absolute()
+    if not (folder / CONFIG).is_file():
+        raise InputError(f"{folder}: it is not a run folder: it has no {CONFIG}")
+    with holding(folder):
+        run = resumed_run(folder, changes)
+        if not run.is_finished:
+            return folder, _launch(run, site, on_progress)
+        log.info("This run has spent its budget. A larger --minutes or --games extends it.")
+        with Courier() as courier:
+            courier.follow(folder)
+        return folder, tracked_summary(folder)
+
+
+def _launch(run: Run, site: Site, on_progress: OnProgress) -> Summary:
+    write_config(run)
+    stop = threading.Event()
+    try:
+        with cluster_ready(run.config, site, stop) as courier:
+            from cluster.pool import Pool
+
+            with Pool(site.working_folder, site.most_actors) as pool:
+                pool.wait_until_ready()
+                log.info("Training with %d actors into %s", pool.live_actors, run.folder)
+                with stopping_on_signals(stop):
+                    carry_out(run, pool, courier, stop, on_progress)
+    finally:
+        summary = tracked_summary(run.folder) if (run.folder / SUMMARY).exists() else {}
+    return summary
+
+
+@contextmanager
+def cluster_ready(config: Config, site: Site, stop: threading.Event) -> Iterator[Courier]:
+    """MLflow, Ray and the compiler are all slow to start, so they start together."""
+    if is_embedded_here():
+        refuse_job_scratch(Path("mlflow.db"), "Set MLFLOW_TRACKING_URI")
+    with Courier(is_hurried=stop.is_set) as courier:
+        from cluster.connection import connected, in_background
+        from cluster.start import warm_up
+
+        compiling = in_background(warm_up, config)
+        log.info("Joining Ray at %s", site.address) if site.address else log.info("Starting Ray")
+        with connected(site.address, site.local_cpus):
+            compiling.result()
+            yield courier
+
+
+def carry_out(
+    run: Run, pool: "Pool", courier: Courier, stop: threading.Event, on_progress: OnProgress,
+    parent: Path | None = None,
+) -> str:  # fmt: skip
+    """Train, and tell the tracker truly how that ended. `parent` is the folder of a sweep."""
+    from cluster.training import Training
+
+    events, tracking, status = EventLog(run.folder), run.config.tracking, "failed"
+    events.start(tracking.experiment, tracking.name or run.folder.name, settings_of(run.config), parent)
+    courier.follow(run.folder)
+    try:
+        status = Training(run, pool, stop, on_progress).run()
+    finally:
+        with suppress(OSError):  # a full disk must not hide the first error
+            events.end(status, ARTIFACTS)
+    return status
+
+
+def write_config(run: Run) -> None:
+    write_text(run.folder / CONFIG, to_toml(run.config))
+
+
+def tracked_summary(folder: Path) -> Summary:
+    """The summary, with the MLflow run's id, which may have come after it was written."""
+    summary = read_summary(folder)
+    write_summary(folder, summary)
+    return summary
+
+
+@contextmanager
+def stopping_on_signals(stop: threading.Event) -> Iterator[None]:
+    """Ctrl-C and SIGTERM ask for a checkpoint. Ray sets its own handler as it starts."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

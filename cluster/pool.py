@@ -1,0 +1,120 @@
+"""The actors: as many as there are free CPUs, spread over the nodes, and replaced when lost."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from concurrent.futures import Future
+from typing import Any, Self
+
+import ray
+from ray._private.state import available_resources_per_node
+from ray.exceptions import RayError
+
+from cluster.jobs import JobQueue
+from cluster.seat import Seat
+from cluster.settings import MAX_ACTORS
+from cluster.worker import Worker
+from engine.errors import TdleafError
+from engine.model import Model
+
+_SURVEY_SECONDS = 1
+_NO_CPU_SECONDS = 12  # the actors of a driver that was just killed take a moment to go
+_LATECOMER_SECONDS = 3
+
+log = logging.getLogger("tdleaf")
+
+
+class Pool:
+    def __init__(self, folder: str, most_actors: int | None = None, worker: type = Worker) -> None:
+        """`folder` is where the user ran the command."""
+        self.jobs = JobQueue()
+        self._folder, self._most = folder, most_actors or MAX_ACTORS
+        self._worker = ray.remote(worker)
+        self._seats: list[Seat] = []
+        self._refused: dict[str, str] = {}  # by node
+        self._busy_seconds_of_the_lost = 0.0
+        self._closed = threading.Event()
+        self._keeper = threading.Thread(target=self._keep_filled, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._keeper.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        self._keeper.join(_SURVEY_SECONDS)
+        for seat in self._seats:
+            seat.is_dismissed = True
+        deadline = time.monotonic() + 1.5
+        for seat in self._seats:
+            seat.join(max(deadline - time.monotonic(), 0))
+
+    @property
+    def live_actors(self) -> int:
+        return sum(seat.is_ready for seat in self._seats)
+
+    @property
+    def busy_seconds(self) -> float:
+        return self._busy_seconds_of_the_lost + sum(seat.busy_seconds for seat in self._seats)
+
+    def wait_until_ready(self) -> None:
+        """For the first actor, and a moment longer for the others."""
+        started = time.monotonic()
+        while not self.live_actors:
+            time.sleep(0.05)
+            waited = time.monotonic() - started
+            if self._refused and not self._seats:
+                raise TdleafError("no node can be used. " + " ".join(self._refused.values()))
+            is_placed = any(seat.is_placed for seat in self._seats)
+            if waited > _NO_CPU_SECONDS and not is_placed and not self._seats:
+                raise TdleafError(
+                    "the Ray cluster has no free CPU. `ray status` shows what holds them, "
+                    "and `ray start --address` on another machine adds more."
+                )
+        deadline = time.monotonic() + _LATECOMER_SECONDS
+        while self.live_actors < len(self._seats) and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+    def broadcast(self, model: Model) -> Any:
+        """A reference that stands for the model in jobs. Each node fetches it once."""
+        return ray.put(model)
+
+    def submit(self, method: str, *arguments: Any) -> Future[Any]:
+        return self.jobs.add(method, *arguments)
+
+    def _keep_filled(self) -> None:
+        while not self._closed.is_set():
+            self._clear_empty_seats()
+            if len(self._seats) < self._most:
+                try:
+                    self._fill_free_cpus()
+                except RayError as error:
+                    log.debug("The head did not answer: %s", error)
+            self._closed.wait(_SURVEY_SECONDS)
+
+    def _clear_empty_seats(self) -> None:
+        empty = [seat for seat in self._seats if not seat.is_alive()]
+        for seat in empty:
+            self._busy_seconds_of_the_lost += seat.busy_seconds
+            if seat.refusal and seat.node_id not in self._refused:
+                self._refused[seat.node_id] = f"Node {seat.node_name} is refused: {seat.refusal}."
+                log.warning("%s", self._refused[seat.node_id])
+        self._seats = [seat for seat in self._seats if seat not in empty]
+
+    def _fill_free_cpus(self) -> None:
+        nodes = {node["NodeID"]: node for node in ray.nodes() if node["Alive"]}
+        seated = Counter(seat.node_id for seat in self._seats)
+        unplaced = Counter(seat.node_id for seat in self._seats if not seat.is_placed)
+        # Each free CPU, as the number of our actors that its node would have before it.
+        vacancies = []
+        for node_id, resources in available_resources_per_node().items():
+            if node_id in nodes and node_id not in self._refused:
+                size = int(nodes[node_id]["Resources"].get("CPU", 0))
+                free = min(int(resources.get("CPU", 0)) - unplaced[node_id], size - seated[node_id])
+                vacancies += [(seated[node_id] + index, node_id) for index in range(free)]
+        for _, node_id in sorted(vacancies)[: self._most - len(self._seats)]:
+            if not self._closed.is_set():
+                seat = Seat(self._worker, nodes[node_id], self.jobs, self._folder)
+                seat.start()
+                self._seats = [*self._seats, seat]

@@ -1,0 +1,85 @@
+"""Rounds of games. Round k is played with the weights that came out of round k - 2.
+
+So actors play one round while the learner takes the last, and what is played never depends on who
+played it or how fast.
+"""
+
+import itertools
+import math
+from collections import deque
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+
+from actors.actor import Batch, Played
+from arena.limits import Limit
+from cluster.pool import Pool
+from cluster.settings import Config
+from cluster.state import RunState
+from engine.model import Model
+from engine.settings import value_at
+from engine.trajectory import Trajectories
+
+_BATCH_SECONDS = 1.0  # at most, so that little is lost with an actor
+_MOST_BATCH_GAMES = 512
+
+
+@dataclass(frozen=True)
+class Round:
+    progress: float  # of the budget, when it was planned
+    limit: Limit
+    model: Model
+    batches: list[Future[Played]]
+
+    def wait(self, seconds: float) -> bool:
+        return not wait(self.batches, seconds).not_done
+
+    def played(self) -> Played:
+        parts = [batch.result() for batch in self.batches]
+        faults = tuple(fault for part in parts for fault in part.faults)
+        cpu_seconds = sum(part.cpu_seconds for part in parts)
+        return Played(Trajectories.join(part.games for part in parts), cpu_seconds, faults)
+
+
+class Rounds:
+    def __init__(self, config: Config, pool: Pool, state: RunState) -> None:
+        self._config, self._pool, self._state = config, pool, state
+        self._next_game = state.games
+        self.in_play = deque[Round]()
+        self._batch_games = 8
+
+    def start(self, model: Model) -> None:
+        """Hand out the next round, if the budget has games left for it."""
+        config, search, first = self._config, self._config.search, self._next_game
+        progress = config.progress(first, self._state.seconds)
+        end = min(first + value_at(config.rounds.games, progress), config.games or math.inf)
+        if end <= first:
+            return
+        self._next_game = end = int(end)
+        limit = Limit(depth=value_at(search.depth, progress), nodes=value_at(search.nodes, progress) or None)
+        weights = self._pool.broadcast(model)
+        # The learner takes a round as a whole, so how it is cut changes nothing but the speed.
+        actors = max(self._pool.live_actors, 1)
+        parts = min(actors * math.ceil((end - first) / (actors * self._batch_games)), end - first)
+        cuts = [first + (end - first) * part // parts for part in range(parts + 1)]
+        batches = [
+            Batch(
+                config.seed, start, stop - start, limit, config.play,
+                search.selective, search.quiescence, config.td.rule == "td",
+                tuple(config.sparring.opponents), round(self._state.opponent_nodes),
+            )
+            for start, stop in itertools.pairwise(cuts)
+        ]  # fmt: skip
+        jobs = [self._pool.submit("play", batch, weights) for batch in batches]
+        self.in_play.append(Round(progress, limit, model, jobs))
+
+    def take(self) -> tuple[Round, Played]:
+        """The oldest round, once it is all played."""
+        played = self.in_play[0].played()
+        games_in_time = _BATCH_SECONDS * len(played.games.episodes) / max(played.cpu_seconds, 1e-6)
+        self._batch_games = max(1, min(int(games_in_time), _MOST_BATCH_GAMES))
+        return self.in_play.popleft(), played
+
+    def cancel(self) -> None:
+        for unfinished in self.in_play:
+            for batch in unfinished.batches:
+                batch.cancel()

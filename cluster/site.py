@@ -1,0 +1,48 @@
+"""Where a run's actors live. It changes a run's speed and never its weights."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import psutil
+
+from cluster.settings import MAX_ACTORS
+from engine.cores import usable_cores
+from engine.errors import InputError
+
+_ACTOR_BYTES = 200 * 2**20
+
+
+@dataclass(frozen=True)
+class Site:
+    address: str | None  # of a cluster; None for a private Ray on this machine
+    most_actors: int | None  # None fills the cluster
+    working_folder: str
+
+    @classmethod
+    def chosen(cls, address: str | None = None, actors: int | None = None) -> Self:
+        if address is None and is_ray_job():
+            address = "auto"
+        address = _checked(address)
+        most = MAX_ACTORS if address else max(psutil.virtual_memory().total // _ACTOR_BYTES, 1)
+        if actors is not None and not 1 <= actors <= most:
+            raise InputError(f"actors = {actors}: should be from 1 to {most:,}, as each takes 200 MB")
+        return cls(address, actors if address else actors or min(usable_cores(), most), str(Path.cwd()))
+
+    @property
+    def local_cpus(self) -> int:
+        return self.most_actors or 1
+
+
+def is_ray_job() -> bool:
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
+def _checked(address: str | None) -> str | None:
+    if address is None or address.lower() == "auto":
+        return address and "auto"
+    host, _, port = address.rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or not 0 < int(port) < 65536:
+        raise InputError(f"address = {address!r}: write HOST:PORT of the head node, or auto")
+    return address

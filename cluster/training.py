@@ -1,0 +1,112 @@
+"""The training loop: actors play rounds, the learner learns from them, and new weights go out."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+from actors.actor import Played
+from actors.sparring import next_node_limit
+from cluster.pool import Pool
+from cluster.recorder import Recorder
+from cluster.rounds import Round, Rounds
+from cluster.run import Run
+from cluster.start import start_from
+from cluster.state import Progress
+from cluster.yardsticks import Yardsticks
+from engine.errors import TdleafError
+from engine.settings import value_at
+from learner.learner import DivergedError, Lesson
+
+_FIRST_CHECKPOINT_SECONDS = 3
+_LAST_CHECK_SECONDS = 30
+_POLL_SECONDS = 0.2
+
+
+class Training:
+    def __init__(self, run: Run, pool: Pool, stop: threading.Event, on_progress: Callable[[Progress], None]) -> None:
+        self._config, self._stop, self._on_progress = run.config, stop, on_progress
+        start = start_from(run)
+        self._state, self._learner = start.state, start.learner
+        self._model = self._learner.model()
+        self._yardsticks = Yardsticks(run.config, pool, start.state, start.snapshot)
+        self._recorder = Recorder(run, start.state, pool)
+        self._origin_of_time = time.monotonic() - start.state.seconds
+        self._next_checkpoint = start.state.seconds + min(_FIRST_CHECKPOINT_SECONDS, run.config.checkpoint.seconds)
+        self._rounds = Rounds(run.config, pool, start.state)
+        self._rounds.start(start.playing)
+        self._rounds.start(self._model)
+
+    def run(self) -> str:
+        """Returns `finished`, or `stopped` if it was asked to stop first."""
+        if self._state.games == 0:
+            self._save("running")
+        try:
+            for played_round, played in self._played_rounds():
+                self._learn(played_round, played)
+                self._rounds.start(self._model)
+        except DivergedError:
+            raise  # and the last checkpoint stands
+        except TdleafError:
+            self._save("failed")
+            raise
+        finally:
+            self._rounds.cancel()
+        return self._finish()
+
+    def _played_rounds(self) -> Iterator[tuple[Round, Played]]:
+        while self._progress() < 1 and not self._stop.is_set():
+            if self._rounds.in_play[0].wait(_POLL_SECONDS):
+                yield self._rounds.take()
+            self._keep_records()
+
+    def _learn(self, played_round: Round, played: Played) -> None:
+        config, state = self._config, self._state
+        schedules = config.td.lam, config.optimiser.rate, config.replay.batches
+        lesson = Lesson(*(value_at(schedule, played_round.progress) for schedule in schedules))
+        started, cpu_before = time.monotonic(), time.thread_time()
+        error = self._learner.update(played.games, lesson)
+        self._model = self._learner.model()
+        state.count(played.games, played.cpu_seconds + time.thread_time() - cpu_before)
+        self._recorder.note(played_round, played, lesson, error, time.monotonic() - started)
+        if config.sparring.opponents and config.sparring.follow:
+            state.opponent_nodes = next_node_limit(state.opponent_nodes, played.games)
+
+    def _keep_records(self) -> None:
+        state = self._state
+        state.seconds = time.monotonic() - self._origin_of_time
+        if self._yardsticks.is_due(self._progress()):
+            self._yardsticks.start(self._model, self._progress())
+            self._recorder.save_snapshot(self._model)
+        self._log_yardsticks()
+        self._recorder.log_if_due(self._model)
+        if state.seconds >= self._next_checkpoint:
+            self._save("running")
+            self._next_checkpoint = state.seconds + self._config.checkpoint.seconds
+        rate = self._recorder.games_per_second
+        self._on_progress(Progress(min(self._progress(), 1), state.games, state.seconds, rate, state.win_rates))
+
+    def _finish(self) -> str:
+        self._recorder.log_window(self._model)
+        status = "finished" if self._progress() >= 1 else "stopped"
+        if status == "finished":
+            self._recorder.save_samples(self._model)
+            deadline = time.monotonic() + _LAST_CHECK_SECONDS
+            while not self._yardsticks.wait(_POLL_SECONDS):
+                if self._stop.is_set() or time.monotonic() > deadline:
+                    break
+            self._log_yardsticks()
+        self._save(status)
+        return status
+
+    def _log_yardsticks(self) -> None:
+        for games, metrics in self._yardsticks.results():
+            self._recorder.events.metrics(games, metrics)
+
+    def _save(self, status: str) -> None:
+        in_play, snapshot = self._rounds.in_play, self._yardsticks.snapshot
+        models = {"playing": in_play[0].model if in_play else self._model}
+        models |= {"snapshot": snapshot} if snapshot else {}
+        self._recorder.save(self._model, self._learner.state(), models, status)
+
+    def _progress(self) -> float:
+        return self._config.progress(self._state.games, self._state.seconds)

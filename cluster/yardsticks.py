@@ -1,0 +1,81 @@
+"""Measuring a run as it goes, against `material` and a ladder of its own snapshots."""
+
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+
+from actors.yardstick import Contest, Contested
+from arena.stats import elo_of, mean_score
+from cluster.pool import Pool
+from cluster.settings import Config
+from cluster.state import RunState
+from engine.model import Model, material_model
+
+_OUTGROWN = 0.7  # a snapshot that is beaten by this much gives way to the model that beat it
+_MOST_PAIRS = 200
+_MOST_SECONDS = 2.0  # of one contest, so that it holds up no round for long
+
+
+@dataclass(frozen=True)
+class _Check:
+    games: int
+    model: Model
+    contests: dict[str, Future[Contested]]
+
+
+class Yardsticks:
+    def __init__(self, config: Config, pool: Pool, state: RunState, snapshot: Model | None) -> None:
+        self._config, self._pool, self._state = config, pool, state
+        self.snapshot = snapshot
+        self._open: list[_Check] = []
+        state.checks = self._checks_due(config.progress(state.games, state.seconds))
+
+    def is_due(self, progress: float) -> bool:
+        return self._checks_due(progress) > self._state.checks
+
+    def start(self, model: Model, progress: float) -> None:
+        state, settings = self._state, self._config.yardstick
+        opponents = {"material": material_model()}
+        if self.snapshot:
+            opponents[f"snapshot_{state.snapshots}"] = self.snapshot
+        seconds = settings.share * (state.cpu_seconds - state.checked_cpu_seconds) / len(opponents)
+        state.checks, state.checked_cpu_seconds = self._checks_due(progress), state.cpu_seconds
+        contest = Contest(state.checks, settings.nodes, _MOST_PAIRS, min(seconds, _MOST_SECONDS))
+        weights = self._pool.broadcast(model)
+        contests = {
+            name: self._pool.submit("contest", contest, weights, self._pool.broadcast(opponent))
+            for name, opponent in opponents.items()
+        }
+        self._open.append(_Check(state.games, model, contests))
+        if self.snapshot is None:
+            self.snapshot, state.snapshots = model, 1
+
+    def wait(self, seconds: float) -> bool:
+        return not wait([job for check in self._open for job in check.contests.values()], seconds).not_done
+
+    def results(self) -> list[tuple[int, dict[str, float]]]:
+        """The metrics of the checks that have ended, each with the games played at its start."""
+        ended = []
+        while self._open and all(job.done() for job in self._open[0].contests.values()):
+            check = self._open.pop(0)
+            ended.append((check.games, self._score(check)))
+        return ended
+
+    def _score(self, check: _Check) -> dict[str, float]:
+        state, metrics = self._state, {}
+        state.win_rates = {}
+        for name, job in check.contests.items():
+            pairs = job.result().pairs
+            games, score = 2 * sum(pairs), mean_score(pairs)
+            elo = elo_of((score * games + 0.5) / (games + 1))  # one more draw keeps it finite
+            state.win_rates[name] = score
+            state.yardstick_cpu_seconds += job.result().cpu_seconds
+            metrics |= {f"win_rate/{name}": score, f"elo/{name}": elo, f"yardstick_games/{name}": games}
+            if name == f"snapshot_{state.snapshots}":
+                metrics["elo/ladder"] = state.snapshot_elo + elo
+                if score >= _OUTGROWN:
+                    self.snapshot, state.snapshot_elo = check.model, state.snapshot_elo + elo
+                    state.snapshots += 1
+        return metrics
+
+    def _checks_due(self, progress: float) -> int:
+        return int(min(progress, 1) * self._config.yardstick.checks + 1e-9)

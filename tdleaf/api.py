@@ -1,0 +1,133 @@
+"""Training, matches and models from Python. Each function imports what it needs when called."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import chess
+
+    from arena.results import MatchResult
+    from engine.model import Model
+    from engine.searcher import SearchResult
+
+MATCH_GAMES, SPRT_GAMES = 200, 100_000
+
+
+class Player:
+    """A model that can evaluate and search. Use it from one thread at a time."""
+
+    def __init__(self, model: Model) -> None:
+        from arena.contestants import Contestant
+        from arena.limits import DEFAULT_LIMIT
+        from arena.players import ModelPlayer
+
+        self.model = model
+        self._player = ModelPlayer(Contestant("model", DEFAULT_LIMIT), model)
+
+    def evaluate(self, board: chess.Board) -> int:
+        """Centipawns for the side to move, without search."""
+        return self._player.searcher.evaluate(board)
+
+    def search(
+        self, board: chess.Board, *, depth: int | None = None, nodes: int | None = None, seconds: float | None = None
+    ) -> SearchResult:
+        """With no limit, 5,000 nodes. The result does not depend on earlier searches."""
+        from arena.contestants import Contestant
+        from arena.limits import limit_from
+        from engine.notation import game_from_board
+
+        self._player.become(Contestant("model", limit_from(depth, nodes, seconds=seconds)))
+        self._player.new_game()
+        self._player.think(game_from_board(board))
+        return self._player.searcher.result()
+
+
+@dataclass(frozen=True)
+class TrainedRun:
+    """It can be given wherever a model's path can."""
+
+    folder: Path
+    summary: dict[str, Any]  # as in the folder's summary.json
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+
+def load_model(source: str | os.PathLike[str] | None = None) -> Player:
+    """From a model file, a run, tables as JSON or "material". With no source, the shipped model."""
+    from engine.model_file import read_model
+
+    return Player(read_model(source))
+
+
+def train(
+    config: str | Path | None = None, *, out: str | Path | None = None,
+    minutes: float | None = None, games: int | None = None, seed: int | None = None,
+    actors: int | None = None, address: str | None = None, settings: Mapping[str, Any] | None = None,
+) -> TrainedRun:  # fmt: skip
+    """As `tdleaf train`. `settings` takes dotted keys, such as {"td.lambda": 0.5}."""
+    from cluster import launch
+    from cluster.config import layers_from
+    from cluster.site import Site
+
+    arguments = {"minutes": minutes, "games": games, "seed": seed}
+    layers = layers_from(config, ("settings", settings or {}), ("the arguments", arguments))
+    return _completed(*launch.train(layers, Path(out) if out else None, Site.chosen(address, actors)))
+
+
+def resume(
+    run: str | os.PathLike[str], *, minutes: float | None = None, games: int | None = None,
+    actors: int | None = None, address: str | None = None, settings: Mapping[str, Any] | None = None,
+) -> TrainedRun:  # fmt: skip
+    """As `tdleaf resume`. A budget that is given is the new total."""
+    from cluster import launch
+    from cluster.config import layers_from
+    from cluster.site import Site
+
+    arguments = {"minutes": minutes, "games": games}
+    layers = layers_from(None, ("settings", settings or {}), ("the arguments", arguments))
+    return _completed(*launch.resume(Path(run), layers, Site.chosen(address, actors)))
+
+
+def match(
+    a: str | os.PathLike[str] | Player, b: str | os.PathLike[str] | Player, *, games: int | None = None,
+    depth: int | None = None, nodes: int | None = None, clock: str | None = None, seconds: float | None = None,
+    depth_b: int | None = None, nodes_b: int | None = None, clock_b: str | None = None,
+    options_a: Mapping[str, Any] | None = None, options_b: Mapping[str, Any] | None = None,
+    book: str | Path | None = None, pgn: str | Path | None = None,
+    sprt: tuple[float, float] | None = None, logistic: bool = False,
+    seed: int = 0, threads: int | None = None, patience: float = 60, fresh: bool = False,
+    on_pair: Callable[[MatchResult], None] = lambda result: None,
+) -> MatchResult:  # fmt: skip
+    """As `tdleaf match`. `on_pair` is given the result so far after each pair of games."""
+    from arena.contestants import contestant
+    from arena.limits import limit_from
+    from arena.match_plan import Match
+    from arena.stats import Sprt
+
+    limit = limit_from(depth, nodes, clock, seconds)
+    limit_b = limit_from(depth_b, nodes_b, clock_b, default=limit)
+    plan = Match(
+        contestant(a.model if isinstance(a, Player) else a, limit, options_a, patience),
+        contestant(b.model if isinstance(b, Player) else b, limit_b, options_b, patience),
+        games=(SPRT_GAMES if sprt else MATCH_GAMES) if games is None else games,
+        book=Path(book) if book else None,
+        seed=seed,
+        sprt=Sprt(*sprt, logistic) if sprt else None,
+        pgn=Path(pgn) if pgn else None,
+        threads=threads,
+    )
+    from arena.match import play_match
+
+    return play_match(plan, on_pair, fresh)
+
+
+def _completed(folder: Path, summary: dict[str, Any]) -> TrainedRun:
+    if summary["status"] != "finished":
+        raise KeyboardInterrupt(f"stopped, and saved in {folder}")
+    return TrainedRun(folder, summary)

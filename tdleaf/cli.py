@@ -1,0 +1,50 @@
+"""The `tdleaf` command. It exits with 0 for success, 2 for bad input and 1 for any other failure."""
+
+import os
+import sys
+from typing import NoReturn
+
+import typer
+
+from engine.errors import InputError, TdleafError
+from tdleaf import terminal
+from tdleaf.commands import arena, models, training
+
+_INTERRUPTED = 130  # Typer's status for Ctrl-C
+
+app = typer.Typer(
+    help="Learn chess from nothing with TD-Leaf(λ), on a laptop or a Ray cluster.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for panel, commands in {
+    "Training": [training.train, training.resume, training.sweep, training.ui],
+    "Playing": [arena.match, arena.suite, arena.play, arena.uci],
+    "Models": [models.inspect, models.export, models.bench, models.perft],
+}.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)  # type: ignore[type-var]
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here needs its idle threads
+    terminal.show_notices()
+    try:
+        app(arguments, prog_name="tdleaf")
+        status: int | str | None = 0
+    except SystemExit as end:
+        status = 1 if end.code == _INTERRUPTED else end.code
+    except (TdleafError, OSError) as error:
+        terminal.err.print(f"error: {error}")
+        status = 2 if isinstance(error, InputError | FileNotFoundError | IsADirectoryError) else 1
+    if "ray" not in sys.modules:
+        sys.exit(status)
+    # All is cleaned up by now, and Ray's exit handlers would wait for a head that is gone.
+    sys.stdout.flush()
+    os._exit(status if isinstance(status, int) else 1)
+
+
+def main_uci() -> NoReturn:
+    main(["uci", *sys.argv[1:]])

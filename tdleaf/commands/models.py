@@ -1,0 +1,107 @@
+"""`inspect`, `export`, `bench` and `perft`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+from engine.errors import InputError
+from tdleaf import terminal
+from tdleaf.options import AsJson, ModelName, OptionalModel, option
+
+_MAX_PERFT_DEPTH = 12
+_INSPECTED_GAMES = 100
+
+
+def inspect(
+    model: OptionalModel = None,
+    png: Annotated[Path, option("Default: piece_squares.png.", metavar="FILE")] = Path("piece_squares.png"),
+) -> None:
+    """Show where a model came from, its piece values, and its piece-square heat maps."""
+    from engine.model_file import read_model
+
+    weights = read_model(model)
+    say = terminal.out.print
+    say(f"{weights.shape}\nWeights sha256: {weights.sha256}")
+    _print_origin(weights.origin, "Trained")
+
+    from actors.actor import Actor, Batch
+    from arena.limits import Limit
+    from engine.insight import Insight
+    from tracking.plots import draw_piece_squares
+
+    games = Actor().play(Batch(seed=0, first_game=0, games=_INSPECTED_GAMES, limit=Limit(depth=3)), weights).games
+    insight = Insight(weights, games.steps)
+    values = insight.piece_values(positions=4000)
+    pawn = values.get("pawn", 0)
+    rows = [[name, f"{value / pawn:.2f}" if pawn >= 1 else "-", f"{value:.0f}"] for name, value in values.items()]
+    say(f"\nWhat losing a piece costs, in close positions from {_INSPECTED_GAMES} of its own games:")
+    terminal.print_table(["Piece", "Pawns", "Centipawns"], rows)
+    draw_piece_squares(insight.piece_squares(), png)
+    say(f"\nThe heat maps are in {terminal.typed(png)}")
+
+
+def export(model: ModelName, file: Annotated[Path, Argument(metavar="FILE.json", help="Where to write.")]) -> None:
+    """Write a linear model's piece-square tables as JSON, which also loads as a model."""
+    from engine.model_file import read_model
+    from engine.tables import write_tables
+
+    if file.suffix.lower() != ".json":
+        raise InputError(f"{file}: the name must end in .json")
+    weights = read_model(model)
+    if weights.shape.kind != "linear":
+        raise InputError(f"{model}: only a linear model has tables to export, and this is a {weights.shape}")
+    write_tables(weights, file)
+    terminal.out.print(f"The tables are in {terminal.typed(file)}")
+
+
+def bench(
+    model: OptionalModel = None,
+    training: Annotated[bool, option("Also time training, in one process and through Ray.", "--training/--no-training")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Time the search beside Stockfish, and training through Ray beside one process."""
+    from engine.model_file import read_model
+
+    weights = read_model(model)
+    from tdleaf.bench import LABELS, bench_search, bench_training
+
+    figures = bench_search(weights) | (bench_training(weights) if training else {})
+    if as_json:
+        terminal.print_json(figures)
+    else:
+        rows = [[LABELS[key], _figure(value)] for key, value in figures.items()]
+        terminal.print_table([str(weights.shape), ""], rows)
+
+
+def perft(
+    depth: Annotated[int, Argument(min=0, max=_MAX_PERFT_DEPTH, help="In plies.")],
+    fen: Annotated[str | None, option("Default: the start position.", "--fen", metavar="FEN")] = None,
+) -> None:
+    """Count the leaves of the move tree, under each move. The last line is the total alone."""
+    import chess
+
+    from engine.boards import board_from_fen
+
+    board = board_from_fen(chess.STARTING_FEN if fen is None else fen)
+    from engine.perft import perft_by_move
+
+    counts = perft_by_move(board, depth) if depth else {}
+    for move, count in counts.items():
+        print(f"{move}: {count}")
+    print(sum(counts.values()) if depth else 1)
+
+
+def _print_origin(origin: dict[str, Any], verb: str) -> None:
+    say = terminal.out.print
+    try:
+        say(f"{verb} by tdleaf {origin['tdleaf']}: {origin['games']:,} games in {origin['seconds'] / 60:.1f} minutes")
+        say("  " + ", ".join(f"{key}={value}" for key, value in origin["settings"].items()))
+    except (AttributeError, KeyError, TypeError, ValueError):
+        say("It has no record of being trained by tdleaf.")
+    if isinstance(origin.get("started_from"), dict):
+        _print_origin(origin["started_from"], "Its starting model was trained")
+
+
+def _figure(value: float | None) -> str:
+    return "not installed" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.2f}"

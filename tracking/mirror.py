@@ -1,0 +1,93 @@
+"""Keeping one MLflow run equal to one folder's log of events."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from mlflow.entities import Metric, Param, RunTag, ViewType
+
+from tracking.client import client_for, experiment_id
+from tracking.events import Event, EventLog, Receipt, read_receipt, write_receipt
+from tracking.store import store_uri, without_password
+
+_STATUSES = {"finished": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
+_METRICS_AT_ONCE = 900  # MLflow takes up to 1,000
+
+
+class Mirror:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._log = folder, EventLog(folder)
+        earlier = read_receipt(folder)
+        self._uri = store_uri(earlier.uri)
+        self._client = client_for(self._uri)
+        self._run_id = self._find_or_create_run(next(self._log.read())[0])
+        receipt = earlier if earlier.run_id == self._run_id else Receipt(run_id=self._run_id)
+        receipt.uri, receipt.problem = without_password(self._uri), ""
+        write_receipt(folder, receipt)
+        self._client.update_run(self._run_id, receipt.status)
+
+    def catch_up(self, is_last: bool) -> None:
+        """`is_last` says that the writer is gone, so a run that has not ended was killed."""
+        receipt, metrics = read_receipt(self._folder), list[Metric]()
+        offset = receipt.offset
+        for event, end in self._log.read(offset):
+            if event["event"] == "metrics":
+                when, games = int(1000 * event["time"]), event["games"]
+                metrics += [Metric(key, value, when, games) for key, value in event["values"].items()]
+            if event["event"] != "metrics" or len(metrics) >= _METRICS_AT_ONCE:
+                self._send(metrics, receipt, offset if event["event"] != "metrics" else end)
+            if event["event"] != "metrics":
+                receipt.status = self._start(event) if event["event"] == "start" else self._end(event)
+                self._send([], receipt, end)
+            offset = end
+        self._send(metrics, receipt, offset)
+        if is_last and receipt.status == "RUNNING":
+            self._client.set_terminated(self._run_id, "KILLED")
+
+    def _send(self, metrics: list[Metric], receipt: Receipt, offset: int) -> None:
+        if metrics:
+            self._client.log_batch(self._run_id, metrics=metrics)
+            metrics.clear()
+        if offset != receipt.offset:
+            receipt.offset = offset
+            write_receipt(self._folder, receipt)
+
+    def _find_or_create_run(self, first: Event) -> str:
+        """Found by a tag, so that no crash or change of address can make a second run."""
+        experiment = experiment_id(self._uri, first["experiment"])
+        uid = int(first["uid"], 16)
+        for run in self._client.search_runs([experiment], f"tags.`tdleaf.uid` = '{uid:x}'", ViewType.ALL):
+            if run.info.lifecycle_stage == "deleted":
+                self._client.restore_run(run.info.run_id)
+            return run.info.run_id
+        tags = {"tdleaf.uid": f"{uid:x}", "mlflow.source.name": "tdleaf"}
+        parent = first["parent"] and read_receipt(self._folder / first["parent"]).run_id
+        tags |= {"mlflow.parentRunId": parent} if parent else {}
+        return self._client.create_run(experiment, int(1000 * first["time"]), tags, first["name"]).info.run_id
+
+    def _start(self, event: Event) -> str:
+        """A parameter cannot change in MLflow, so a resume's changes become tags."""
+        logged = self._client.get_run(self._run_id).data
+        settings = {key: _as_text(value) for key, value in event["settings"].items()}
+        params = [Param(key, text) for key, text in settings.items() if key not in logged.params]
+        changes = [
+            RunTag(f"changed.{key}", text)
+            for key, text in settings.items()
+            if logged.params.get(key, text) != text or f"changed.{key}" in logged.tags
+        ]
+        self._client.log_batch(self._run_id, params=params, tags=changes)
+        self._client.update_run(self._run_id, "RUNNING")
+        return "RUNNING"
+
+    def _end(self, event: Event) -> str:
+        status = _STATUSES[event["status"]]
+        self._client.set_terminated(self._run_id, status, int(1000 * event["time"]))
+        for name in event["artifacts"]:
+            path = self._folder / Path(name).name
+            if path.is_file():
+                self._client.log_artifact(self._run_id, str(path))
+        return status
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
