@@ -1,7 +1,7 @@
 """An actor: given weights and a batch to play, it returns the games."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import chess
 import numpy as np
@@ -26,7 +26,7 @@ class Batch:
     first_game: int
     games: int
     limit: Limit
-    play: PlaySettings = PlaySettings()
+    play: PlaySettings = field(default_factory=PlaySettings)
     selective: bool = True
     quiescence: bool = True
     notes_roots: bool = False  # for plain TD, in place of the leaves
@@ -62,7 +62,9 @@ class Actor:
         if batch.opponents:
             numbers = range(batch.first_game, batch.first_game + batch.games)
             opponents = self._sparring.opponents(batch.opponents, batch.opponent_nodes)
-            games, faults = self._sparring.play(self._player, opponents, batch.seed, numbers, batch.play)
+            games, faults = self._sparring.play(
+                self._player, opponents, batch.seed, numbers, batch.play
+            )
         else:
             games = self._play_itself(batch)
         return Played(games, clock() - started, faults)
@@ -74,7 +76,13 @@ class Actor:
         steps = np.empty(batch.games * batch.play.max_plies, STEP)
         games = Trajectories(steps, np.zeros(batch.games, EPISODE))
         filled = play_batch(
-            self._player.searcher.state, self._referee.sheet, self._start, batch.seed,
-            batch.first_game, batch.play.opening_plies, batch.play.max_plies, games,
-        )  # fmt: skip
+            self._player.searcher.state,
+            self._referee.sheet,
+            self._start,
+            batch.seed,
+            batch.first_game,
+            batch.play.opening_plies,
+            batch.play.max_plies,
+            games,
+        )
         return Trajectories(steps[:filled], games.episodes)

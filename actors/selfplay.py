@@ -11,9 +11,15 @@ from engine.trajectory import Trajectories
 
 @compiled
 def play_batch(
-    search: Search, sheet: Scoresheet, start: Game, seed: int, first_game: int,
-    opening_plies: int, max_plies: int, games: Trajectories,
-) -> int:  # fmt: skip
+    search: Search,
+    sheet: Scoresheet,
+    start: Game,
+    seed: int,
+    first_game: int,
+    opening_plies: int,
+    max_plies: int,
+    games: Trajectories,
+) -> int:
     """Fill all of `games.episodes`, and as many of `games.steps` as it returns."""
     filled = 0
     for index in range(len(games.episodes)):

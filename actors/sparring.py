@@ -52,7 +52,12 @@ class Sparring:
         return [self._engines[name] for name in names]
 
     def play(
-        self, learner: Player, opponents: Sequence[Player], seed: int, numbers: range, play: PlaySettings
+        self,
+        learner: Player,
+        opponents: Sequence[Player],
+        seed: int,
+        numbers: range,
+        play: PlaySettings,
     ) -> tuple[Trajectories, tuple[str, ...]]:
         """A game that an opponent forfeits is cut off, not won. The faults are returned too."""
         sheet, games, faults = self._referee.sheet, [], []
@@ -69,7 +74,9 @@ class Sparring:
             games.append(Trajectories(steps, episodes))
 
             name, has_failed = opponent.who.name, outcome.forfeiter is not None
-            self._faults_in_a_row[name] = self._faults_in_a_row.get(name, 0) + 1 if has_failed else 0
+            self._faults_in_a_row[name] = (
+                self._faults_in_a_row.get(name, 0) + 1 if has_failed else 0
+            )
             faults += [f"{name} {outcome.ending}"] * has_failed
             if self._faults_in_a_row[name] >= _MOST_FAULTS_IN_A_ROW:
                 raise TdleafError(f"a sparring partner cannot finish a game: {faults[-1]}")

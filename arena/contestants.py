@@ -33,7 +33,10 @@ class Contestant:
 
 
 def contestant(
-    player: str | os.PathLike[str] | Model, limit: Limit, options: Mapping[str, object] | None = None, patience: float = 60
+    player: str | os.PathLike[str] | Model,
+    limit: Limit,
+    options: Mapping[str, object] | None = None,
+    patience: float = 60,
 ) -> Contestant:
     name = "model" if isinstance(player, Model) else os.fspath(player)
     if not 0 < patience < 10**6:

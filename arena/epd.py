@@ -23,10 +23,14 @@ def position_lines(path: Path, text: str) -> list[tuple[int, str]]:
         if not line or line.startswith(("#", "%", ";", "//")):
             continue
         if len(line) > _LONGEST_LINE:
-            raise InputError(f"{path}, line {number}: it is longer than {_LONGEST_LINE:,} characters")
+            raise InputError(
+                f"{path}, line {number}: it is longer than {_LONGEST_LINE:,} characters"
+            )
         if found or line.count("/") > 2:
             if line.count("/") < 7:
-                raise InputError(f"{path}, line {number}: {line[:60]!r} is not a FEN or EPD position")
+                raise InputError(
+                    f"{path}, line {number}: {line[:60]!r} is not a FEN or EPD position"
+                )
             found.append((number, line))
     if not found:
         raise InputError(f"{path}: it holds no positions")
@@ -46,7 +50,9 @@ def split_line(line: str) -> tuple[chess.Board, str]:
 
 
 def operations(board: chess.Board, text: str) -> dict[str, Any]:
-    lowered = re.sub(r'"[^"]*"|(?:^|;)\s*\w+', lambda m: m[0] if m[0][0] == '"' else m[0].lower(), text)
+    lowered = re.sub(
+        r'"[^"]*"|(?:^|;)\s*\w+', lambda m: m[0] if m[0][0] == '"' else m[0].lower(), text
+    )
     return board.copy().set_epd(f"{board.epd()} {lowered}")
 
 

@@ -38,7 +38,9 @@ class Referee:
         self.sheet = new(SCORESHEET)
         self.is_dismissed = False  # set from another thread, to cut a game short
 
-    def play(self, white: Player, black: Player, opening: chess.Board, max_plies: int = MAX_PLIES) -> Outcome:
+    def play(
+        self, white: Player, black: Player, opening: chess.Board, max_plies: int = MAX_PLIES
+    ) -> Outcome:
         sheet, game, players = self.sheet, self.sheet.game, (white, black)
         load_board(game, opening)
         clear_moves(sheet)
@@ -66,5 +68,7 @@ def _charge(clock: Clock, seconds: float) -> None:
     if clock.remaining is None:
         return
     if seconds > clock.remaining + TIME_MARGIN:
-        raise PlayerFault(f"lost on time: it took {seconds:.3f} s with {clock.remaining:.3f} s left")
+        raise PlayerFault(
+            f"lost on time: it took {seconds:.3f} s with {clock.remaining:.3f} s left"
+        )
     clock.remaining = max(clock.remaining - seconds, 0) + clock.increment

@@ -39,10 +39,12 @@ DEFAULT_LIMIT = Limit(nodes=5000)
 
 
 def limit_from(
-    depth: int | None = None, nodes: int | None = None,
-    clock: str | None = None, seconds: float | None = None,
+    depth: int | None = None,
+    nodes: int | None = None,
+    clock: str | None = None,
+    seconds: float | None = None,
     default: Limit = DEFAULT_LIMIT,
-) -> Limit:  # fmt: skip
+) -> Limit:
     """`clock` is SECONDS or SECONDS+INCREMENT."""
     if (depth, nodes, clock, seconds) == (None, None, None, None):
         return default
@@ -52,6 +54,8 @@ def limit_from(
         try:
             base, increment = float(first), float(second or 0)
         except ValueError:
-            raise InputError(f"clock = {clock!r}: write SECONDS+INCREMENT, such as 2+0.02") from None
+            raise InputError(
+                f"clock = {clock!r}: write SECONDS+INCREMENT, such as 2+0.02"
+            ) from None
     with explained("the limit"):
         return Limit(depth=depth, nodes=nodes, seconds=seconds, clock=base, increment=increment)

@@ -8,21 +8,17 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
-from pathlib import Path
 
 import chess
 
 from arena.books import read_book
-from arena.contestants import Contestant
 from arena.journal import open_journal
 from arena.match_plan import Match
 from arena.openings import openings
 from arena.pairs import Pairing
 from arena.results import MatchResult, Pair
-from arena.stats import Sprt
 from engine.cores import usable_cores
-from engine.errors import InputError, TdleafError
+from engine.errors import TdleafError
 from engine.files import append_text
 
 _HOPELESS_FORFEITS = 6  # a player who has forfeited all of so many games fails the match
@@ -44,7 +40,9 @@ def play_match(
         if journal.pairs:
             log.info("Continuing the stopped match after its first %d games.", result.games)
         last = len(journal.pairs) if result.verdict else match.pair_count
-        remaining = itertools.islice(enumerate(openings(book, match.seed)), len(journal.pairs), last)
+        remaining = itertools.islice(
+            enumerate(openings(book, match.seed)), len(journal.pairs), last
+        )
         started = time.monotonic()
         with closing(play_pairs(match, remaining)) as pairs:
             for pair in pairs:
@@ -64,7 +62,9 @@ def play_match(
     return result
 
 
-def play_pairs(match: Match, numbered: Iterator[tuple[int, chess.Board]]) -> Generator[Pair, None, None]:
+def play_pairs(
+    match: Match, numbered: Iterator[tuple[int, chess.Board]]
+) -> Generator[Pair, None, None]:
     """In order, whichever ends first: short games would otherwise bias a test that stops early.
 
     Threads are enough, because compiled code and outside engines run without Python's lock.

@@ -43,13 +43,21 @@ class _Shuffler:
         self._judge = Searcher(material_model(), hash_mb=0.25)
         self._judge.set_limits(depth=_BALANCE_DEPTH)
 
-    def vary(self, board: chess.Board, game: Game, plies: int, seen: set[int]) -> tuple[chess.Board, int]:
+    def vary(
+        self, board: chess.Board, game: Game, plies: int, seen: set[int]
+    ) -> tuple[chess.Board, int]:
         sheet = self._sheet
         balance = 0 if game is self.start else self._judge.search(game).score
         for attempt in range(_TRIES):
-            goes_on = play_at_random(sheet, game, self._seed, next(self._draws), plies + attempt // 20 * 2)
+            goes_on = play_at_random(
+                sheet, game, self._seed, next(self._draws), plies + attempt // 20 * 2
+            )
             key = int(sheet.game.position.key)
-            if goes_on and key not in seen and abs(self._judge.search(sheet.game).score - balance) < 50:
+            if (
+                goes_on
+                and key not in seen
+                and abs(self._judge.search(sheet.game).score - balance) < 50
+            ):
                 varied = board.copy()
                 for move in sheet.moves[: sheet.plies].tolist():
                     varied.push(to_chess_move(move))

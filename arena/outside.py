@@ -32,7 +32,7 @@ class OutsidePlayer(Player):
         self._game, self._is_closed = object(), False
 
     def new_game(self) -> None:
-        """Off the clock. python-chess sends `ucinewgame` only with a search, so ask for a tiny one."""
+        """Off the clock. python-chess sends `ucinewgame` only with a search, hence a tiny one."""
         self._game = object()
         with self._faults_explained():
             self._engine = self._engine or self._start()
@@ -47,7 +47,9 @@ class OutsidePlayer(Player):
             request.white_clock, request.white_inc = white.remaining or remaining, white.increment
             request.black_clock, request.black_inc = black.remaining or remaining, black.increment
         with self._faults_explained():
-            move = self._ask(board, request, self.who.patience if allowed is None else allowed + _GRACE)
+            move = self._ask(
+                board, request, self.who.patience if allowed is None else allowed + _GRACE
+            )
             if not move:
                 raise chess.engine.EngineError("no move")
         play_move(sheet, from_chess_move(sheet.game, move))
@@ -75,7 +77,9 @@ class OutsidePlayer(Player):
             raise chess.engine.EngineTerminatedError("closed")
         # In a process group of its own, or Ctrl-C would look like a crash.
         timeout = min(self.who.patience, _START_SECONDS)
-        engine = chess.engine.SimpleEngine.popen(Recording, list(self.who.command), timeout=timeout, setpgrp=True)
+        engine = chess.engine.SimpleEngine.popen(
+            Recording, list(self.who.command), timeout=timeout, setpgrp=True
+        )
         try:
             fair = {name: value for name, value in _FAIR_OPTIONS.items() if name in engine.options}
             engine.configure(fair)
@@ -87,7 +91,9 @@ class OutsidePlayer(Player):
             raise InputError(f"{self.who.name}: {error}") from None
         return engine
 
-    def _ask(self, board: chess.Board, limit: chess.engine.Limit, timeout: float) -> chess.Move | None:
+    def _ask(
+        self, board: chess.Board, limit: chess.engine.Limit, timeout: float
+    ) -> chess.Move | None:
         if self._engine is None:
             raise chess.engine.EngineTerminatedError("closed")
         self._said.clear()
@@ -115,12 +121,16 @@ class OutsidePlayer(Player):
             raise self._fault("did not answer in time") from None
         except (chess.engine.EngineTerminatedError, OSError, RuntimeError) as error:
             is_alive = type(error) is chess.engine.EngineError
-            raise self._fault("played an illegal move" if is_alive else f"crashed ({error})") from None
+            raise self._fault(
+                "played an illegal move" if is_alive else f"crashed ({error})"
+            ) from None
 
     def _fault(self, what: str) -> PlayerFault:
         self._end_process()
         last_words = [line[:200] for line in list(self._said)[-3:]]
-        return PlayerFault(f"{what}; " + (f"it last said {last_words}" if last_words else "it said nothing"))
+        return PlayerFault(
+            f"{what}; " + (f"it last said {last_words}" if last_words else "it said nothing")
+        )
 
 
 def _as_uci(value: str) -> str:

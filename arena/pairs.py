@@ -26,10 +26,13 @@ class Pairing:
                 seconds[colour ^ game] += outcome.seconds[colour]
             if outcome.forfeiter is not None:
                 loser = outcome.forfeiter ^ game
-                report = f"game {2 * number + game + 1}: {self._players[loser].who.name} {outcome.ending}"
+                name = self._players[loser].who.name
+                report = f"game {2 * number + game + 1}: {name} {outcome.ending}"
                 forfeits.append((loser, report))
             if self._wants_pgn:
-                pgn += game_to_pgn(opening, sheet, outcome, white.who, black.who, f"{number + 1}.{game + 1}")
+                pgn += game_to_pgn(
+                    opening, sheet, outcome, white.who, black.who, f"{number + 1}.{game + 1}"
+                )
         return Pair(results, seconds, nodes, forfeits, pgn)
 
     def close(self) -> None:

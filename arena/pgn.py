@@ -15,15 +15,21 @@ _RESULTS = {1: "1-0", 0: "1/2-1/2", -1: "0-1"}
 
 
 def game_to_pgn(
-    opening: chess.Board, sheet: Scoresheet, outcome: Outcome,
-    white: Contestant, black: Contestant, round_name: str,
-) -> str:  # fmt: skip
+    opening: chess.Board,
+    sheet: Scoresheet,
+    outcome: Outcome,
+    white: Contestant,
+    black: Contestant,
+    round_name: str,
+) -> str:
     game = headed_game(opening, "tdleaf match", white.name, black.name)
     node = game.end()
     plies = slice(sheet.plies)
     scores, depths = sheet.steps["score"][plies].tolist(), sheet.depths[plies].tolist()
     for move, score, depth in zip(sheet.moves[plies].tolist(), scores, depths, strict=True):
-        node = node.add_variation(to_chess_move(move), comment=_evaluation(score, depth) if depth else "")
+        node = node.add_variation(
+            to_chess_move(move), comment=_evaluation(score, depth) if depth else ""
+        )
     game.headers["Round"] = round_name
     game.headers["Result"] = _RESULTS[outcome.result] if outcome.ending else "*"
     if white.limit == black.limit and white.limit.clock:

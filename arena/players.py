@@ -43,7 +43,9 @@ class RandomPlayer(Player):
     def move(self, sheet: Scoresheet, board: chess.Board, clocks: Sequence[Clock]) -> None:
         game = sheet.game
         # The position's hash is the dice, so that a match can be played again move for move.
-        play_move(sheet, int(game.moves[hash((int(game.position.key), int(game.ply))) % game.move_count]))
+        play_move(
+            sheet, int(game.moves[hash((int(game.position.key), int(game.ply))) % game.move_count])
+        )
 
 
 class ModelPlayer(Player):

@@ -9,10 +9,10 @@ from arena.stats import Sprt, elo_of, mean_score, score_interval
 
 @dataclass(frozen=True)
 class Pair:
-    """Two games from one opening, with A as White and then as Black. Lists of two are A's and B's."""
+    """Two games from one opening, with A as White and then as Black."""
 
     results: list[int]  # of each game, for A
-    seconds: list[float]
+    seconds: list[float]  # that A and B took
     nodes: int
     forfeits: list[tuple[int, str]]  # who (0 for A), and what happened
     pgn: str = ""
@@ -79,4 +79,7 @@ class MatchResult:
         names += ["elo", "elo_low", "elo_high", "thinking_seconds", "forfeits", "nodes", "seconds"]
         names += ["llr", "verdict"] if self.sprt else []
         figures = {name: getattr(self, name) for name in names}
-        return {name: None if value in (math.inf, -math.inf) else value for name, value in figures.items()}
+        return {
+            name: None if value in (math.inf, -math.inf) else value
+            for name, value in figures.items()
+        }

@@ -18,7 +18,7 @@ _PAIR_SCORES = np.linspace(0, 1, 5)
 _UNSEEN = 1e-3  # the count given to a score that has not come up, so that it stays possible
 _HALF_CHI_SQUARE_95 = 1.920729
 _EDGE = 1e-9
-MAX_SPRT_ELO = 300
+MAX_SPRT_ELO = 200  # past this, the fit for normalised Elo does not settle
 
 
 def elo_of(score: float) -> float:
@@ -92,8 +92,6 @@ class Sprt:
             spread = (_PAIR_SCORES - fit @ _PAIR_SCORES) ** 2
             deviation = math.sqrt(fit @ spread)
             excess = _PAIR_SCORES - 0.5 - ratio * (deviation + spread / deviation) / 2
-            if not excess.min() < 0 < excess.max():
-                break
             last, fit = fit, _fit(counts, excess)
             if np.abs(fit - last).max() < _EDGE:
                 break
@@ -107,6 +105,8 @@ def _counts(pairs: Sequence[int]) -> np.ndarray:
 def _fit(counts: np.ndarray, excess: np.ndarray) -> np.ndarray:
     """The likeliest distribution under which `excess` averages 0, by a Lagrange multiplier."""
     ends = -(1 - 1e-14) / np.array([excess.max(), excess.min()])
-    multiplier = brentq(lambda m: counts @ (excess / (1 + m * excess)), *ends, xtol=1e-15, maxiter=500)
+    multiplier = brentq(
+        lambda m: counts @ (excess / (1 + m * excess)), *ends, xtol=1e-15, maxiter=500
+    )
     fit = counts / (1 + multiplier * excess)
     return fit / fit.sum()

@@ -36,12 +36,18 @@ class SuiteResult:
     def add(self, problem: Problem, move: chess.Move) -> None:
         earned = problem.points.get(move, 0), max(problem.points.values(), default=0), 1
         totals = self.themes.get(problem.theme, [0, 0, 0])
-        self.themes[problem.theme] = [total + more for total, more in zip(totals, earned, strict=True)]
+        self.themes[problem.theme] = [
+            total + more for total, more in zip(totals, earned, strict=True)
+        ]
 
     def as_dict(self) -> dict[str, Any]:
         names = "points", "max_points", "positions"
-        themes = {theme: dict(zip(names, totals, strict=True)) for theme, totals in self.themes.items()}
-        return {name: sum(theme[name] for theme in themes.values()) for name in names} | {"themes": themes}
+        themes = {
+            theme: dict(zip(names, totals, strict=True)) for theme, totals in self.themes.items()
+        }
+        return {name: sum(theme[name] for theme in themes.values()) for name in names} | {
+            "themes": themes
+        }
 
 
 def read_suite(path: Path) -> list[Problem]:
@@ -58,7 +64,9 @@ def read_suite(path: Path) -> list[Problem]:
     return problems
 
 
-def solve(who: Contestant, problems: list[Problem], on_solved: Callable[[int], None] = lambda count: None) -> SuiteResult:
+def solve(
+    who: Contestant, problems: list[Problem], on_solved: Callable[[int], None] = lambda count: None
+) -> SuiteResult:
     """On every core, each position with empty tables."""
     own, players, result = threading.local(), list[Player](), SuiteResult()
 
@@ -93,7 +101,11 @@ def _points(board: chess.Board, codes: dict[str, Any]) -> dict[chess.Move, int]:
         return points
     if not (codes.get("bm") or codes.get("am")):
         raise InputError("it has no bm or am operation, so there is nothing to score")
-    return {move: 1 for move in codes.get("bm") or board.legal_moves if move not in (codes.get("am") or ())}
+    return {
+        move: 1
+        for move in codes.get("bm") or board.legal_moves
+        if move not in (codes.get("am") or ())
+    }
 
 
 def _graded_moves(codes: dict[str, Any]) -> list[tuple[str, int]]:
@@ -104,5 +116,8 @@ def _graded_moves(codes: dict[str, Any]) -> list[tuple[str, int]]:
             raise InputError(f"c9 has {len(names)} moves, but c8 has {len(points)} points")
         return list(zip(names, map(int, points), strict=True))
     entries = [entry.strip().rpartition("=") for entry in str(codes.get("c0")).split(",")]
-    are_grades = all(re.fullmatch(r"\S*([a-h][1-8]|-O)\S*", name) and earned.isdecimal() for name, _, earned in entries)
+    are_grades = all(
+        re.fullmatch(r"\S*([a-h][1-8]|-O)\S*", name) and earned.isdecimal()
+        for name, _, earned in entries
+    )
     return [(name, int(earned)) for name, _, earned in entries] if are_grades else []

@@ -21,9 +21,12 @@ class Allowance:
 
 
 def allowance_for(
-    remaining: float | None, increment: float = 0, moves_to_go: int | None = None,
-    move_time: float | None = None, overhead: float = DEFAULT_OVERHEAD,
-) -> Allowance:  # fmt: skip
+    remaining: float | None,
+    increment: float = 0,
+    moves_to_go: int | None = None,
+    move_time: float | None = None,
+    overhead: float = DEFAULT_OVERHEAD,
+) -> Allowance:
     most = math.inf if move_time is None else move_time
     if remaining is None:
         return Allowance(most=most)
@@ -59,7 +62,9 @@ class Timer:
             self._alarm.join()
 
 
-def think(searcher: Searcher, game: Game, timer: Timer, on_depth: Callable[[], None] = lambda: None) -> None:
+def think(
+    searcher: Searcher, game: Game, timer: Timer, on_depth: Callable[[], None] = lambda: None
+) -> None:
     """Deepen until a limit is reached. The result is left in the searcher."""
     searcher.begin(game)
     state, nodes_before = searcher.state, 0

@@ -26,7 +26,7 @@ _OPTIONS = (
     f"Hash type spin default {DEFAULT_HASH_MB} min 1 max {_MAX_HASH_MB}",
     "Clear Hash type button",
     "Threads type spin default 1 min 1 max 1",
-    f"Move Overhead type spin default {round(1000 * DEFAULT_OVERHEAD)} min 0 max {_MAX_OVERHEAD_MS}",
+    f"Move Overhead type spin default {1000 * DEFAULT_OVERHEAD:.0f} min 0 max {_MAX_OVERHEAD_MS}",
     "Ponder type check default false",
 )
 
@@ -58,7 +58,11 @@ class UciEngine:
             command = next((word for word in words if word in commands), None)
             try:
                 if command:
-                    commands[command](re.split(rf"(?i)(?<!\S){command}(?!\S)", line[:_LONGEST_LINE], maxsplit=1)[-1])
+                    commands[command](
+                        re.split(rf"(?i)(?<!\S){command}(?!\S)", line[:_LONGEST_LINE], maxsplit=1)[
+                            -1
+                        ]
+                    )
                 elif words and words[0] not in ("debug", "register"):
                     raise InputError(f"unknown command {words[0][:40]!r}")
             except InputError as error:

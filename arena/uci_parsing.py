@@ -42,7 +42,9 @@ def parse_go(words: list[str], board: chess.Board) -> Go:
 
 def parse_option(line: str) -> tuple[str, str]:
     """The name in lower case, and the value with its spaces kept."""
-    match = re.search(r"\bname\s+(.*?)(?:\s+value(?:\s+(.*?))?)?$", line.strip()[:5000], re.IGNORECASE)
+    match = re.search(
+        r"\bname\s+(.*?)(?:\s+value(?:\s+(.*?))?)?$", line.strip()[:5000], re.IGNORECASE
+    )
     return (" ".join(match[1].lower().split()), match[2] or "") if match else ("", "")
 
 

@@ -16,7 +16,9 @@ _QUIET_SECONDS = 0.005  # the first depths are not worth the time that reporting
 
 
 class UciSearch(threading.Thread):
-    def __init__(self, searcher: Searcher, game: Game, go: Go, overhead: float, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, searcher: Searcher, game: Game, go: Go, overhead: float, say: Callable[[str], None]
+    ) -> None:
         super().__init__(daemon=True)
         self._searcher, self._game, self._go, self._say = searcher, game, go, say
         self._may_answer, self._began = threading.Event(), time.monotonic()
@@ -27,8 +29,13 @@ class UciSearch(threading.Thread):
         remaining, increment = go.seconds(f"{colour}time"), go.seconds(f"{colour}inc") or 0
         if remaining is None:  # with only the opponent's clock given, the search must still end
             remaining = go.seconds("wtime" if colour == "b" else "btime")
-        self._timer = Timer(searcher, allowance_for(remaining, increment, moves_to_go, go.seconds("movetime"), overhead))
-        self.is_endless = go.ponder or go.infinite or not numbers.keys() - {"winc", "binc", "movestogo"}
+        self._timer = Timer(
+            searcher,
+            allowance_for(remaining, increment, moves_to_go, go.seconds("movetime"), overhead),
+        )
+        self.is_endless = (
+            go.ponder or go.infinite or not numbers.keys() - {"winc", "binc", "movestogo"}
+        )
 
         searcher.set_limits(numbers.get("depth"), numbers.get("nodes"))
         searcher.keep_to([from_chess_move(game, move) for move in go.search_moves])
@@ -61,7 +68,7 @@ class UciSearch(threading.Thread):
     def _after_depth(self) -> None:
         if "mate" in self._go.numbers:
             result, wanted = self._searcher.result(), max(self._go.numbers["mate"], 1)
-            # Reductions hide a mate for some plies, but the search for one that is not there must end.
+            # Reductions hide a mate for some plies, but a search for one must end somewhere.
             if 0 < (result.mate or 0) <= wanted or result.depth >= 2 * wanted + 16:
                 self._searcher.stop()
         if self.is_endless or time.monotonic() - self._began > _QUIET_SECONDS:
@@ -74,7 +81,7 @@ class UciSearch(threading.Thread):
         self._last_report = result
         score = f"cp {result.score}" if result.mate is None else f"mate {result.mate}"
         self._say(
-            f"info depth {result.depth} seldepth {max(result.depth, len(result.line))} score {score} "
-            f"nodes {result.nodes} nps {round(result.nodes / max(seconds, 1e-6))} "
+            f"info depth {result.depth} seldepth {max(result.depth, len(result.line))} "
+            f"score {score} nodes {result.nodes} nps {round(result.nodes / max(seconds, 1e-6))} "
             f"time {round(1000 * seconds)} pv {' '.join(move.uci() for move in result.line)}"
         )

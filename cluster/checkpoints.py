@@ -69,12 +69,20 @@ def _read(path: Path) -> Checkpoint:
     header, tensors = storage.load(path, FORMAT, VERSION, _LIMIT_MB)
 
     def group(name: str) -> Tensors:
-        return {key.partition("/")[2]: value for key, value in tensors.items() if key.startswith(f"{name}/")}
+        return {
+            key.partition("/")[2]: value
+            for key, value in tensors.items()
+            if key.startswith(f"{name}/")
+        }
 
     try:
-        models = {name: Model(Shape(**shape), group(name)) for name, shape in header["models"].items()}
+        models = {
+            name: Model(Shape(**shape), group(name)) for name, shape in header["models"].items()
+        }
         state = RunState.model_validate(header["state"])
-        return Checkpoint(dict(header["settings"]), list(header["given"]), state, group("learner"), models)
+        return Checkpoint(
+            dict(header["settings"]), list(header["given"]), state, group("learner"), models
+        )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: it is damaged: {error!r:.200}") from None
 

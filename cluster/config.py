@@ -63,16 +63,23 @@ def settings_of(config: Config) -> Settings:
 
 def to_toml(config: Config) -> str:
     text = tomli_w.dumps(nest(settings_of(config)), indent=0)
-    return _VERSION_LINE + re.sub(r",\n\]|(?<=\[)\n|,\n", lambda m: {",\n]": "]", "\n": ""}.get(m[0], ", "), text)
+    return _VERSION_LINE + re.sub(
+        r",\n\]|(?<=\[)\n|,\n", lambda m: {",\n]": "]", "\n": ""}.get(m[0], ", "), text
+    )
 
 
 def read_file(name: str | Path) -> Layer:
     """A TOML file, or the preset of that name."""
-    path, presets = Path(name).expanduser(), sorted(preset.stem for preset in PRESETS.glob("*.toml"))
+    path, presets = (
+        Path(name).expanduser(),
+        sorted(preset.stem for preset in PRESETS.glob("*.toml")),
+    )
     if not path.is_file() and (preset := str(name).lower().removesuffix(".toml")) in presets:
         path = PRESETS / f"{preset}.toml"
     if not path.exists():
-        raise InputError(f"{name}: there is no such file or preset. The presets are {', '.join(presets)}.")
+        raise InputError(
+            f"{name}: there is no such file or preset. The presets are {', '.join(presets)}."
+        )
     try:
         return str(name), flatten(tomllib.loads(read_text(path, limit_mb=1)), str(name))
     except InputError:
@@ -83,12 +90,23 @@ def read_file(name: str | Path) -> Layer:
         raise InputError(f"{name}: it is nested too deeply") from None
 
 
-def layers_from(config: str | Path | None, *overrides: tuple[str, Mapping[str, Any]]) -> list[Layer]:
+def layers_from(
+    config: str | Path | None, *overrides: tuple[str, Mapping[str, Any]]
+) -> list[Layer]:
     """A file's settings, then each set of overrides. An override of None is no override."""
     layers = [] if config is None else [read_file(config)]
     for source, settings in overrides:
         flat = flatten(settings, source).items()
-        layers.append((source, {key: str(value) if isinstance(value, Path) else value for key, value in flat if value is not None}))
+        layers.append(
+            (
+                source,
+                {
+                    key: str(value) if isinstance(value, Path) else value
+                    for key, value in flat
+                    if value is not None
+                },
+            )
+        )
     return layers
 
 
@@ -115,8 +133,14 @@ def check_key(key: str, source: str, known: Iterable[str] = KEYS) -> None:
     if key.startswith("sweep."):
         raise InputError(f"{source}: it has a [sweep] table. Run it with: tdleaf sweep {source}")
     near = [name for name in known if name.endswith(f".{key.rpartition('.')[2]}")]
-    near = difflib.get_close_matches(key, known, 1, 0.8) or near or difflib.get_close_matches(key, known, 1)
-    raise InputError(f"{source}: {key[:80]} is not a setting." + (f" Did you mean {near[0]}?" if near else ""))
+    near = (
+        difflib.get_close_matches(key, known, 1, 0.8)
+        or near
+        or difflib.get_close_matches(key, known, 1)
+    )
+    raise InputError(
+        f"{source}: {key[:80]} is not a setting." + (f" Did you mean {near[0]}?" if near else "")
+    )
 
 
 def merge(layers: Iterable[Layer]) -> Settings:
@@ -141,7 +165,9 @@ def build_config(layers: list[Layer], is_new: bool = True) -> Config:
     except ValidationError as error:
         detail = error.errors()[0]
         key = key_of(detail).partition("[")[0]
-        sources = [source for source, settings in layers if key in settings or (settings and not key)]
+        sources = [
+            source for source, settings in layers if key in settings or (settings and not key)
+        ]
         blamed = sources[-1:] if key else sources
         raise InputError(f"{' with '.join(blamed) or 'settings'}: {describe(detail)}") from None
     return config
@@ -168,6 +194,9 @@ def _shape_of_initial_model(given: Settings) -> Settings:
     taken = shape.model_dump() if shape.is_net else {"kind": shape.kind, "knots": shape.width}
     settings = flatten({"model": taken})
     for key, value in settings.items():
-        if str(given.get(key, value)).lower() != str(value) and (key, shape.kind) != ("model.knots", "linear"):
+        if str(given.get(key, value)).lower() != str(value) and (key, shape.kind) != (
+            "model.knots",
+            "linear",
+        ):
             raise InputError(f"{key} = {given[key]!r}, but model.init is a {shape}")
     return settings | {"model.init": str(Path(init).expanduser().absolute())}

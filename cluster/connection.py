@@ -52,12 +52,16 @@ def in_background(function: Callable[..., T], *args: Any) -> Future[T]:
 def connected(address: str | None, local_cpus: int) -> Iterator[None]:
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         if address is None:
-            raise InputError("Ray is already running in this process: give address='auto' to use it")
+            raise InputError(
+                "Ray is already running in this process: give address='auto' to use it"
+            )
         yield
         return
     parent = tempfile.gettempdir()
     parent = parent if len(os.fsencode(parent)) <= _LONGEST_TEMPORARY_PATH else "/tmp"
-    with tempfile.TemporaryDirectory(prefix="tdleaf-", dir=parent, ignore_cleanup_errors=True) as home:
+    with tempfile.TemporaryDirectory(
+        prefix="tdleaf-", dir=parent, ignore_cleanup_errors=True
+    ) as home:
         try:
             # Ray puts the working folder on its workers' path, where a user's learner.py would win.
             with contextlib.chdir(home):
@@ -67,7 +71,9 @@ def connected(address: str | None, local_cpus: int) -> Iterator[None]:
             if "ray" in sys.modules:
                 # Leaving a cluster whose head is gone would take minutes.
                 with contextlib.suppress(TimeoutError):
-                    in_background(sys.modules["ray"].shutdown).result(_LEAVE_SECONDS if address else None)
+                    in_background(sys.modules["ray"].shutdown).result(
+                        _LEAVE_SECONDS if address else None
+                    )
 
 
 def _start_locally(cpus: int, home: Path) -> None:
@@ -122,4 +128,6 @@ def _join(address: str) -> None:
                 "~/.ray/auth_token to this machine, or set RAY_AUTH_TOKEN or RAY_AUTH_TOKEN_PATH."
             ) from None
         cause = str(error).partition("\n")[0][:300]
-        raise TdleafError(f"cannot join a Ray cluster at {address}: {cause.rstrip('.')}. {advice}") from None
+        raise TdleafError(
+            f"cannot join a Ray cluster at {address}: {cause.rstrip('.')}. {advice}"
+        ) from None

@@ -16,7 +16,9 @@ def fingerprint() -> dict[str, str]:
     sources = sorted(path for package in _PACKAGES for path in (root / package).rglob("*.py"))
     code = hashlib.sha256("".join(path.read_text(encoding="utf-8") for path in sources).encode())
     python = ".".join(platform.python_version_tuple()[:2])
-    return {"tdleaf code": code.hexdigest()[:12], "Python": python} | {name: version(name) for name in _LIBRARIES}
+    return {"tdleaf code": code.hexdigest()[:12], "Python": python} | {
+        name: version(name) for name in _LIBRARIES
+    }
 
 
 def differences(theirs: dict[str, str]) -> str:

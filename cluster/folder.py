@@ -67,7 +67,9 @@ def read_summary(folder: Path) -> dict[str, Any]:
     try:
         return json.loads((folder / SUMMARY).read_text(encoding="utf-8"))
     except ValueError as error:
-        raise InputError(f"{folder / SUMMARY}: it is damaged ({error}). Delete it and resume.") from None
+        raise InputError(
+            f"{folder / SUMMARY}: it is damaged ({error}). Delete it and resume."
+        ) from None
 
 
 def write_summary(folder: Path, summary: dict[str, Any]) -> None:

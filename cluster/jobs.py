@@ -5,11 +5,31 @@ import itertools
 import queue
 from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from engine.errors import TdleafError
+from engine.model import Model
 
 _MOST_ATTEMPTS = 20
+
+
+class Workforce(Protocol):
+    """What training needs of its actors."""
+
+    @property
+    def live_actors(self) -> int: ...
+
+    @property
+    def busy_seconds(self) -> float: ...
+
+    @property
+    def repeated_jobs(self) -> int: ...
+
+    def broadcast(self, model: Model) -> Any:
+        """Something that stands for the model in a job's arguments."""
+
+    def submit(self, method: str, *arguments: Any) -> Future[Any]:
+        """Have some actor call a method of `Worker`."""
 
 
 @dataclass(order=True)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from cluster.config import Layer, build_config, check_opponents, merge, settings_of, to_toml
 from cluster.folder import (
@@ -20,6 +20,7 @@ from cluster.folder import (
     refuse_job_scratch,
     write_summary,
 )
+from cluster.jobs import Workforce
 from cluster.run import Run, resumed_run
 from cluster.settings import Config
 from cluster.site import Site
@@ -30,16 +31,15 @@ from tracking.courier import Courier
 from tracking.events import EventLog
 from tracking.store import is_embedded_here
 
-if TYPE_CHECKING:
-    from cluster.pool import Pool
-
 OnProgress: TypeAlias = Callable[[Progress], None]
 Summary: TypeAlias = dict[str, Any]
 
 log = logging.getLogger("tdleaf")
 
 
-def train(layers: list[Layer], out: Path | None, site: Site, on_progress: OnProgress = lambda now: None) -> tuple[Path, Summary]:
+def train(
+    layers: list[Layer], out: Path | None, site: Site, on_progress: OnProgress = lambda now: None
+) -> tuple[Path, Summary]:
     config = build_config(layers)
     if site.address is None:
         check_opponents(config)
@@ -47,16 +47,20 @@ def train(layers: list[Layer], out: Path | None, site: Site, on_progress: OnProg
     with holding(folder):
         if holds_run(folder):
             raise InputError(
-                f"{folder}: it holds a run already. Go on with `tdleaf resume`, or give another --out."
+                f"{folder}: it holds a run already. Use `tdleaf resume`, or another --out."
             )
         try:
             return folder, _launch(Run(folder, config, list(merge(layers))), site, on_progress)
         finally:
-            if not EventLog(folder).path.exists():  # it never began, so the command can be given again
+            if not EventLog(
+                folder
+            ).path.exists():  # it never began, so the command can be given again
                 (folder / CONFIG).unlink(missing_ok=True)
 
 
-def resume(folder: Path, changes: list[Layer], site: Site, on_progress: OnProgress = lambda now: None) -> tuple[Path, Summary]:
+def resume(
+    folder: Path, changes: list[Layer], site: Site, on_progress: OnProgress = lambda now: None
+) -> tuple[Path, Summary]:
     folder = folder.expanduser().absolute()
     if not (folder / CONFIG).is_file():
         raise InputError(f"{folder}: it is not a run folder: it has no {CONFIG}")
@@ -65,7 +69,7 @@ def resume(folder: Path, changes: list[Layer], site: Site, on_progress: OnProgre
         if not run.is_finished:
             return folder, _launch(run, site, on_progress)
         log.info("This run has spent its budget. A larger --minutes or --games extends it.")
-        with Courier() as courier:
+        with Courier(folder) as courier:
             courier.follow(folder)
         return folder, tracked_summary(folder)
 
@@ -74,7 +78,7 @@ def _launch(run: Run, site: Site, on_progress: OnProgress) -> Summary:
     write_config(run)
     stop = threading.Event()
     try:
-        with cluster_ready(run.config, site, stop) as courier:
+        with cluster_ready(run.folder, run.config, site, stop) as courier:
             from cluster.pool import Pool
 
             with Pool(site.working_folder, site.most_actors) as pool:
@@ -88,11 +92,13 @@ def _launch(run: Run, site: Site, on_progress: OnProgress) -> Summary:
 
 
 @contextmanager
-def cluster_ready(config: Config, site: Site, stop: threading.Event) -> Iterator[Courier]:
+def cluster_ready(
+    folder: Path, config: Config, site: Site, stop: threading.Event
+) -> Iterator[Courier]:
     """MLflow, Ray and the compiler are all slow to start, so they start together."""
     if is_embedded_here():
         refuse_job_scratch(Path("mlflow.db"), "Set MLFLOW_TRACKING_URI")
-    with Courier(is_hurried=stop.is_set) as courier:
+    with Courier(folder, is_hurried=stop.is_set) as courier:
         from cluster.connection import connected, in_background
         from cluster.start import warm_up
 
@@ -104,14 +110,20 @@ def cluster_ready(config: Config, site: Site, stop: threading.Event) -> Iterator
 
 
 def carry_out(
-    run: Run, pool: "Pool", courier: Courier, stop: threading.Event, on_progress: OnProgress,
+    run: Run,
+    pool: Workforce,
+    courier: Courier,
+    stop: threading.Event,
+    on_progress: OnProgress,
     parent: Path | None = None,
-) -> str:  # fmt: skip
+) -> str:
     """Train, and tell the tracker truly how that ended. `parent` is the folder of a sweep."""
     from cluster.training import Training
 
     events, tracking, status = EventLog(run.folder), run.config.tracking, "failed"
-    events.start(tracking.experiment, tracking.name or run.folder.name, settings_of(run.config), parent)
+    events.start(
+        tracking.experiment, tracking.name or run.folder.name, settings_of(run.config), parent
+    )
     courier.follow(run.folder)
     try:
         status = Training(run, pool, stop, on_progress).run()
@@ -135,7 +147,11 @@ def tracked_summary(folder: Path) -> Summary:
 @contextmanager
 def stopping_on_signals(stop: threading.Event) -> Iterator[None]:
     """Ctrl-C and SIGTERM ask for a checkpoint. Ray sets its own handler as it starts."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    numbers = (
+        (signal.SIGINT, signal.SIGTERM)
+        if threading.current_thread() is threading.main_thread()
+        else ()
+    )
     before = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
     try:
         yield

@@ -7,7 +7,7 @@ from collections import Counter
 
 import numpy as np
 
-from cluster.pool import Pool
+from cluster.jobs import Workforce
 from engine.trajectory import Trajectories
 
 _ADVICE_SECONDS = 15
@@ -18,7 +18,7 @@ log = logging.getLogger("tdleaf")
 class Window:
     """Sums since the metrics were last logged."""
 
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Workforce) -> None:
         self._pool, self._sums = pool, Counter[str]()
         self._started, self._busy_before = time.monotonic(), pool.busy_seconds
 
@@ -30,19 +30,23 @@ class Window:
     def games(self) -> int:
         return self._sums["games"]
 
-    def add(self, games: Trajectories, error: float, staleness: int, learning_seconds: float) -> None:
+    def add(
+        self, games: Trajectories, error: float, staleness: int, learning_seconds: float
+    ) -> None:
         episodes = games.episodes
-        self._sums.update({
-            "games": len(episodes),
-            "positions": len(games.steps),
-            "nodes": episodes["nodes"].sum(),
-            "plies": episodes["plies"].sum(),
-            "draws": np.count_nonzero(episodes["finished"] & (episodes["result"] == 0)),
-            "cut_off": np.count_nonzero(~episodes["finished"]),
-            "squared_error": error**2 * len(games.steps),
-            "staleness": staleness * len(episodes),
-            "learning_seconds": learning_seconds,
-        })  # fmt: skip
+        self._sums.update(
+            {
+                "games": len(episodes),
+                "positions": len(games.steps),
+                "nodes": episodes["nodes"].sum(),
+                "plies": episodes["plies"].sum(),
+                "draws": np.count_nonzero(episodes["finished"] & (episodes["result"] == 0)),
+                "cut_off": np.count_nonzero(~episodes["finished"]),
+                "squared_error": error**2 * len(games.steps),
+                "staleness": staleness * len(episodes),
+                "learning_seconds": learning_seconds,
+            }
+        )
 
     def metrics(self) -> dict[str, float]:
         sums, seconds, actors = self._sums, self.seconds, self._pool.live_actors
@@ -56,7 +60,7 @@ class Window:
             "positions_per_second": sums["positions"] / seconds,
             "nodes_per_second": sums["nodes"] / seconds,
             "cluster/live_actors": actors,
-            "cluster/replayed_batches": self._pool.jobs.repeated,
+            "cluster/replayed_batches": self._pool.repeated_jobs,
             "cluster/weight_staleness": sums["staleness"] / self.games,
             "cluster/learner_load": sums["learning_seconds"] / seconds,
             "cluster/actor_load": min(busy_seconds / seconds / max(actors, 1), 1),
@@ -82,6 +86,8 @@ class Adviser:
             "the learner is the bottleneck. Lower replay.batches or model.width, or raise "
             "search.depth or optimiser.games"
             if learner_is_full
-            else f"the rounds are too small for them. Raise rounds.games, to {16 * actors:.0f} or more"
+            else f"the rounds are too small. Raise rounds.games, to {16 * actors:.0f} or more"
         )
-        log.warning("The %d actors are idle %.0f%% of the time: %s.", actors, 100 * (1 - load), advice)
+        log.warning(
+            "The %d actors are idle %.0f%% of the time: %s.", actors, 100 * (1 - load), advice
+        )

@@ -21,16 +21,32 @@ from engine.model import Model
 _SURVEY_SECONDS = 1
 _NO_CPU_SECONDS = 12  # the actors of a driver that was just killed take a moment to go
 _LATECOMER_SECONDS = 3
+_PLACING_SECONDS = 120
 
 log = logging.getLogger("tdleaf")
+
+
+def free_cpus() -> int:
+    """Waits a little for there to be one: Ray itself would let an actor wait for ever."""
+    deadline = time.monotonic() + _NO_CPU_SECONDS
+    while not (
+        free := sum(int(node.get("CPU", 0)) for node in available_resources_per_node().values())
+    ):
+        if time.monotonic() > deadline:
+            raise TdleafError(
+                "the Ray cluster has no free CPU. `ray status` shows what holds them, "
+                "and `ray start --address` on another machine adds more."
+            )
+        time.sleep(0.2)
+    return free
 
 
 class Pool:
     def __init__(self, folder: str, most_actors: int | None = None, worker: type = Worker) -> None:
         """`folder` is where the user ran the command."""
-        self.jobs = JobQueue()
+        self._jobs = JobQueue()
         self._folder, self._most = folder, most_actors or MAX_ACTORS
-        self._worker = ray.remote(worker)
+        self._worker: Any = ray.remote(worker)
         self._seats: list[Seat] = []
         self._refused: dict[str, str] = {}  # by node
         self._busy_seconds_of_the_lost = 0.0
@@ -38,6 +54,8 @@ class Pool:
         self._keeper = threading.Thread(target=self._keep_filled, daemon=True)
 
     def __enter__(self) -> Self:
+        free_cpus()
+        self._fill_free_cpus()
         self._keeper.start()
         return self
 
@@ -58,30 +76,32 @@ class Pool:
     def busy_seconds(self) -> float:
         return self._busy_seconds_of_the_lost + sum(seat.busy_seconds for seat in self._seats)
 
+    @property
+    def repeated_jobs(self) -> int:
+        return self._jobs.repeated
+
     def wait_until_ready(self) -> None:
         """For the first actor, and a moment longer for the others."""
-        started = time.monotonic()
+        last_hope = time.monotonic()
         while not self.live_actors:
+            if any(seat.is_placed for seat in self._seats):
+                last_hope = time.monotonic()
+            if time.monotonic() - last_hope > (
+                _PLACING_SECONDS if self._seats else 3 * _SURVEY_SECONDS
+            ):
+                causes = " ".join(self._refused.values()) or "`ray status` may show why."
+                raise TdleafError(f"no actor could be started. {causes}")
             time.sleep(0.05)
-            waited = time.monotonic() - started
-            if self._refused and not self._seats:
-                raise TdleafError("no node can be used. " + " ".join(self._refused.values()))
-            is_placed = any(seat.is_placed for seat in self._seats)
-            if waited > _NO_CPU_SECONDS and not is_placed and not self._seats:
-                raise TdleafError(
-                    "the Ray cluster has no free CPU. `ray status` shows what holds them, "
-                    "and `ray start --address` on another machine adds more."
-                )
         deadline = time.monotonic() + _LATECOMER_SECONDS
         while self.live_actors < len(self._seats) and time.monotonic() < deadline:
             time.sleep(0.05)
 
     def broadcast(self, model: Model) -> Any:
-        """A reference that stands for the model in jobs. Each node fetches it once."""
+        """Each node fetches it once."""
         return ray.put(model)
 
     def submit(self, method: str, *arguments: Any) -> Future[Any]:
-        return self.jobs.add(method, *arguments)
+        return self._jobs.add(method, *arguments)
 
     def _keep_filled(self) -> None:
         while not self._closed.is_set():
@@ -115,6 +135,6 @@ class Pool:
                 vacancies += [(seated[node_id] + index, node_id) for index in range(free)]
         for _, node_id in sorted(vacancies)[: self._most - len(self._seats)]:
             if not self._closed.is_set():
-                seat = Seat(self._worker, nodes[node_id], self.jobs, self._folder)
+                seat = Seat(self._worker, nodes[node_id], self._jobs, self._folder)
                 seat.start()
                 self._seats = [*self._seats, seat]

@@ -8,13 +8,12 @@ from pathlib import Path
 from actors.actor import Played
 from actors.samples import sample_pgn
 from actors.sparring import own_score
-from cluster.metrics import Adviser, Window
-from cluster.pool import Pool
-from cluster.rounds import Round
-from learner.learner import Lesson
 from cluster.checkpoints import Checkpoint, save_checkpoint
 from cluster.config import settings_of
 from cluster.folder import CHECKPOINTS, GAMES, PICTURE, SNAPSHOTS, write_summary
+from cluster.jobs import Workforce
+from cluster.metrics import Adviser, Window
+from cluster.rounds import Round
 from cluster.run import Run
 from cluster.state import RunState
 from engine.files import write_text
@@ -22,13 +21,14 @@ from engine.insight import Insight
 from engine.model import Model, Tensors
 from engine.model_file import FILE_NAME, save_model
 from engine.trajectory import Trajectories
+from learner.learner import Lesson
 from tracking.events import EventLog
 
 log = logging.getLogger("tdleaf")
 
 
 class Recorder:
-    def __init__(self, run: Run, state: RunState, pool: Pool) -> None:
+    def __init__(self, run: Run, state: RunState, pool: Workforce) -> None:
         self._run, self._state, self._pool = run, state, pool
         self.events = EventLog(run.folder)
         self.games_per_second = 0.0
@@ -36,7 +36,9 @@ class Recorder:
         self._latest: Trajectories | None = None
         self._scheduled: dict[str, float] = {}
 
-    def note(self, played_round: Round, played: Played, lesson: Lesson, error: float, seconds: float) -> None:
+    def note(
+        self, played_round: Round, played: Played, lesson: Lesson, error: float, seconds: float
+    ) -> None:
         """Count a round that took the learner so many seconds."""
         staleness = len(self._latest.episodes) if self._latest else 0
         self._window.add(played.games, error, staleness, seconds)
@@ -81,7 +83,15 @@ class Recorder:
         save_checkpoint(run.folder / CHECKPOINTS, checkpoint)
         save_model(self._with_origin(model), run.folder / FILE_NAME)
         state = self._state.model_dump()
-        names = ["games", "positions", "nodes", "seconds", "cpu_seconds", "yardstick_cpu_seconds", "win_rates"]
+        names = [
+            "games",
+            "positions",
+            "nodes",
+            "seconds",
+            "cpu_seconds",
+            "yardstick_cpu_seconds",
+            "win_rates",
+        ]
         names += ["resumed_from_games"] * (self._state.resumed_from_games is not None)
         summary = {"version": 1, "status": status, **{name: state[name] for name in names}}
         write_summary(run.folder, summary | {"weights_sha256": model.sha256})
@@ -91,7 +101,9 @@ class Recorder:
 
         write_text(self._run.folder / GAMES, sample_pgn(model, self._run.folder.name))
         if self._latest:
-            draw_piece_squares(Insight(model, self._latest.steps).piece_squares(), self._run.folder / PICTURE)
+            draw_piece_squares(
+                Insight(model, self._latest.steps).piece_squares(), self._run.folder / PICTURE
+            )
 
     def _with_origin(self, model: Model) -> Model:
         settings = settings_of(self._run.config)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from actors.actor import Batch, Played
 from arena.limits import Limit
-from cluster.pool import Pool
+from cluster.jobs import Workforce
 from cluster.settings import Config
 from cluster.state import RunState
 from engine.model import Model
@@ -41,7 +41,7 @@ class Round:
 
 
 class Rounds:
-    def __init__(self, config: Config, pool: Pool, state: RunState) -> None:
+    def __init__(self, config: Config, pool: Workforce, state: RunState) -> None:
         self._config, self._pool, self._state = config, pool, state
         self._next_game = state.games
         self.in_play = deque[Round]()
@@ -55,7 +55,9 @@ class Rounds:
         if end <= first:
             return
         self._next_game = end = int(end)
-        limit = Limit(depth=value_at(search.depth, progress), nodes=value_at(search.nodes, progress) or None)
+        limit = Limit(
+            depth=value_at(search.depth, progress), nodes=value_at(search.nodes, progress) or None
+        )
         weights = self._pool.broadcast(model)
         # The learner takes a round as a whole, so how it is cut changes nothing but the speed.
         actors = max(self._pool.live_actors, 1)
@@ -63,12 +65,19 @@ class Rounds:
         cuts = [first + (end - first) * part // parts for part in range(parts + 1)]
         batches = [
             Batch(
-                config.seed, start, stop - start, limit, config.play,
-                search.selective, search.quiescence, config.td.rule == "td",
-                tuple(config.sparring.opponents), round(self._state.opponent_nodes),
+                config.seed,
+                start,
+                stop - start,
+                limit,
+                config.play,
+                search.selective,
+                search.quiescence,
+                config.td.rule == "td",
+                tuple(config.sparring.opponents),
+                round(self._state.opponent_nodes),
             )
             for start, stop in itertools.pairwise(cuts)
-        ]  # fmt: skip
+        ]
         jobs = [self._pool.submit("play", batch, weights) for batch in batches]
         self.in_play.append(Round(progress, limit, model, jobs))
 

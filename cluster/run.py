@@ -64,7 +64,9 @@ def resumed_run(folder: Path, changes: list[Layer]) -> Run:
 def _check_changes(stored: dict[str, Any], config: Config) -> None:
     for key, value in settings_of(config).items():
         before = stored.get(key, value)
-        is_fixed = key.startswith(_FIXED) or (key == "sparring.opponents" and not (before and value))
+        is_fixed = key.startswith(_FIXED) or (
+            key == "sparring.opponents" and not (before and value)
+        )
         if is_fixed and before != value:
             raise InputError(
                 f"{key} cannot change from {before!r} in a run that has begun. "

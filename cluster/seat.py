@@ -38,7 +38,9 @@ class Seat(threading.Thread):
         self._jobs, self._folder = jobs, folder
         self._usual_seconds = 0.0
         here = NodeAffinitySchedulingStrategy(self.node_id, soft=False)
-        self._actor = worker.options(num_cpus=1, max_concurrency=2, scheduling_strategy=here).remote()
+        self._actor = worker.options(
+            num_cpus=1, max_concurrency=2, scheduling_strategy=here
+        ).remote()
 
     def run(self) -> None:
         try:
@@ -47,7 +49,9 @@ class Seat(threading.Thread):
                 self._do_next_job()
         except (_Lost, RayError) as error:
             if self.is_ready and not self.is_dismissed:
-                log.warning("An actor on %s %s. Its games are played again.", self.node_name, _fate(error))
+                log.warning(
+                    "An actor on %s %s. Its games are played again.", self.node_name, _fate(error)
+                )
         finally:
             self.is_ready = False
             if ray.is_initialized():

@@ -58,7 +58,9 @@ class Config(Section):
             raise ValueError("games and minutes are one budget: give only one of them")
         if is_net and self.model.init == "material":
             raise ValueError("model.init = 'material' needs model.kind = 'linear' or 'spline'")
-        if td.view == "backward" and (is_net or self.optimiser.kind != "sgd" or td.target != "lambda"):
+        if td.view == "backward" and (
+            is_net or self.optimiser.kind != "sgd" or td.target != "lambda"
+        ):
             raise ValueError(
                 "td.view = 'backward' needs model.kind = 'linear' or 'spline', "
                 "optimiser.kind = 'sgd' and td.target = 'lambda'"

@@ -27,8 +27,12 @@ class Site:
         address = _checked(address)
         most = MAX_ACTORS if address else max(psutil.virtual_memory().total // _ACTOR_BYTES, 1)
         if actors is not None and not 1 <= actors <= most:
-            raise InputError(f"actors = {actors}: should be from 1 to {most:,}, as each takes 200 MB")
-        return cls(address, actors if address else actors or min(usable_cores(), most), str(Path.cwd()))
+            raise InputError(
+                f"actors = {actors}: should be from 1 to {most:,}, as each takes 200 MB"
+            )
+        return cls(
+            address, actors if address else actors or min(usable_cores(), most), str(Path.cwd())
+        )
 
     @property
     def local_cpus(self) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from actors.actor import Played
 from actors.sparring import next_node_limit
-from cluster.pool import Pool
+from cluster.jobs import Workforce
 from cluster.recorder import Recorder
 from cluster.rounds import Round, Rounds
 from cluster.run import Run
@@ -23,7 +23,13 @@ _POLL_SECONDS = 0.2
 
 
 class Training:
-    def __init__(self, run: Run, pool: Pool, stop: threading.Event, on_progress: Callable[[Progress], None]) -> None:
+    def __init__(
+        self,
+        run: Run,
+        pool: Workforce,
+        stop: threading.Event,
+        on_progress: Callable[[Progress], None],
+    ) -> None:
         self._config, self._stop, self._on_progress = run.config, stop, on_progress
         start = start_from(run)
         self._state, self._learner = start.state, start.learner
@@ -31,7 +37,9 @@ class Training:
         self._yardsticks = Yardsticks(run.config, pool, start.state, start.snapshot)
         self._recorder = Recorder(run, start.state, pool)
         self._origin_of_time = time.monotonic() - start.state.seconds
-        self._next_checkpoint = start.state.seconds + min(_FIRST_CHECKPOINT_SECONDS, run.config.checkpoint.seconds)
+        self._next_checkpoint = start.state.seconds + min(
+            _FIRST_CHECKPOINT_SECONDS, run.config.checkpoint.seconds
+        )
         self._rounds = Rounds(run.config, pool, start.state)
         self._rounds.start(start.playing)
         self._rounds.start(self._model)
@@ -61,8 +69,11 @@ class Training:
 
     def _learn(self, played_round: Round, played: Played) -> None:
         config, state = self._config, self._state
-        schedules = config.td.lam, config.optimiser.rate, config.replay.batches
-        lesson = Lesson(*(value_at(schedule, played_round.progress) for schedule in schedules))
+        lesson = Lesson(
+            lam=value_at(config.td.lam, played_round.progress),
+            rate=value_at(config.optimiser.rate, played_round.progress),
+            replays=value_at(config.replay.batches, played_round.progress),
+        )
         started, cpu_before = time.monotonic(), time.thread_time()
         error = self._learner.update(played.games, lesson)
         self._model = self._learner.model()
@@ -83,7 +94,9 @@ class Training:
             self._save("running")
             self._next_checkpoint = state.seconds + self._config.checkpoint.seconds
         rate = self._recorder.games_per_second
-        self._on_progress(Progress(min(self._progress(), 1), state.games, state.seconds, rate, state.win_rates))
+        self._on_progress(
+            Progress(min(self._progress(), 1), state.games, state.seconds, rate, state.win_rates)
+        )
 
     def _finish(self) -> str:
         self._recorder.log_window(self._model)

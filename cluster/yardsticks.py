@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from actors.yardstick import Contest, Contested
 from arena.stats import elo_of, mean_score
-from cluster.pool import Pool
+from cluster.jobs import Workforce
 from cluster.settings import Config
 from cluster.state import RunState
 from engine.model import Model, material_model
@@ -23,7 +23,9 @@ class _Check:
 
 
 class Yardsticks:
-    def __init__(self, config: Config, pool: Pool, state: RunState, snapshot: Model | None) -> None:
+    def __init__(
+        self, config: Config, pool: Workforce, state: RunState, snapshot: Model | None
+    ) -> None:
         self._config, self._pool, self._state = config, pool, state
         self.snapshot = snapshot
         self._open: list[_Check] = []
@@ -50,7 +52,9 @@ class Yardsticks:
             self.snapshot, state.snapshots = model, 1
 
     def wait(self, seconds: float) -> bool:
-        return not wait([job for check in self._open for job in check.contests.values()], seconds).not_done
+        return not wait(
+            [job for check in self._open for job in check.contests.values()], seconds
+        ).not_done
 
     def results(self) -> list[tuple[int, dict[str, float]]]:
         """The metrics of the checks that have ended, each with the games played at its start."""
@@ -61,7 +65,7 @@ class Yardsticks:
         return ended
 
     def _score(self, check: _Check) -> dict[str, float]:
-        state, metrics = self._state, {}
+        state, metrics = self._state, dict[str, float]()
         state.win_rates = {}
         for name, job in check.contests.items():
             pairs = job.result().pairs
@@ -69,7 +73,11 @@ class Yardsticks:
             elo = elo_of((score * games + 0.5) / (games + 1))  # one more draw keeps it finite
             state.win_rates[name] = score
             state.yardstick_cpu_seconds += job.result().cpu_seconds
-            metrics |= {f"win_rate/{name}": score, f"elo/{name}": elo, f"yardstick_games/{name}": games}
+            metrics |= {
+                f"win_rate/{name}": score,
+                f"elo/{name}": elo,
+                f"yardstick_games/{name}": games,
+            }
             if name == f"snapshot_{state.snapshots}":
                 metrics["elo/ladder"] = state.snapshot_elo + elo
                 if score >= _OUTGROWN:

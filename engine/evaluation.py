@@ -67,9 +67,14 @@ def sum_afresh(weights: Weights, position: Position, side: int, sums: np.ndarray
 
 @kernel
 def sum_after_move(
-    weights: Weights, before: Position, move: int, arriving: int, view: int,
-    old_sums: np.ndarray, sums: np.ndarray,
-) -> None:  # fmt: skip
+    weights: Weights,
+    before: Position,
+    move: int,
+    arriving: int,
+    view: int,
+    old_sums: np.ndarray,
+    sums: np.ndarray,
+) -> None:
     """For any move but castling that leaves the view as it was."""
     inputs, captured = weights.inputs, captured_piece(before, move)
     left = _row(weights, view, piece_on(before, source_of(move)), source_of(move))
@@ -89,7 +94,9 @@ def copy_sums(weights: Weights, old_sums: np.ndarray, sums: np.ndarray) -> None:
 
 
 @kernel
-def score_from_sums(weights: Weights, position: Position, own: np.ndarray, other: np.ndarray) -> int:
+def score_from_sums(
+    weights: Weights, position: Position, own: np.ndarray, other: np.ndarray
+) -> int:
     """Centipawns for the side to move, whose sums are `own`."""
     bucket = output_bucket(weights.layout, popcount(occupied(position)))
     if weights.layout.is_net:
@@ -104,7 +111,9 @@ def _net_head(weights: Weights, bucket: int, own: np.ndarray, other: np.ndarray)
     width, outputs = weights.stride, weights.outputs
     first, products = bucket * 2 * width, zero_ints()
     for unit in range(0, width, SHORTS):
-        products += multiply_pairs(half_clipped_square(load(own, unit)), load(outputs, first + unit))
+        products += multiply_pairs(
+            half_clipped_square(load(own, unit)), load(outputs, first + unit)
+        )
         products += multiply_pairs(
             half_clipped_square(load(other, unit)), load(outputs, first + width + unit)
         )

@@ -25,7 +25,11 @@ class Insight:
     def piece_values(self, positions: int = 200) -> dict[str, float]:
         """How much the score falls when a piece is taken off. Kinds never seen are left out."""
         totals, counts = (array.sum(axis=(0, 2)) for array in self._tally(positions, False))
-        return {KIND_NAMES[kind]: float(totals[kind] / counts[kind]) for kind in range(KING) if counts[kind]}
+        return {
+            KIND_NAMES[kind]: float(totals[kind] / counts[kind])
+            for kind in range(KING)
+            if counts[kind]
+        }
 
     def piece_squares(self, positions: int = 400) -> np.ndarray:
         """[stage, kind, square]: what a square adds for White. Stage 1 has 16 pieces or fewer."""
@@ -37,15 +41,28 @@ class Insight:
         chosen = self._close if len(self._close) else np.arange(len(self._steps))
         sample = self._steps[chosen[:: max(len(chosen) // positions, 1)]]
         totals, counts = np.zeros((2, 2, 6, 64))
-        _tally(self._weights, sample, everywhere, new(POSITION), np.zeros((2, MAX_WIDTH), np.int16), totals, counts)
+        _tally(
+            self._weights,
+            sample,
+            everywhere,
+            new(POSITION),
+            np.zeros((2, MAX_WIDTH), np.int16),
+            totals,
+            counts,
+        )
         return totals, counts
 
 
 @compiled
 def _tally(
-    weights: Weights, steps: np.ndarray, everywhere: bool, position: Position,
-    sums: np.ndarray, totals: np.ndarray, counts: np.ndarray,
-) -> None:  # fmt: skip
+    weights: Weights,
+    steps: np.ndarray,
+    everywhere: bool,
+    position: Position,
+    sums: np.ndarray,
+    totals: np.ndarray,
+    counts: np.ndarray,
+) -> None:
     """Lift each piece, and put it back on its square or, in turn, on every empty one."""
     for step in steps:
         stage = int(_unpack(step, position) <= 16)
@@ -57,12 +74,16 @@ def _tally(
             remove(position, piece, home)
             baseline = as_it_stands if kind == KING else _score(weights, position, sums)
             for square in range(64):
-                fits = piece_on(position, square) == EMPTY and not (kind == PAWN and has(BACK_RANKS, square))
+                fits = piece_on(position, square) == EMPTY and not (
+                    kind == PAWN and has(BACK_RANKS, square)
+                )
                 if square == home or (everywhere and fits):
                     put(position, piece, square)
                     gain = _score(weights, position, sums) - baseline
                     remove(position, piece, square)
-                    totals[stage, kind, square ^ 56 * side] += gain if side == position.side else -gain
+                    totals[stage, kind, square ^ 56 * side] += (
+                        gain if side == position.side else -gain
+                    )
                     counts[stage, kind, square ^ 56 * side] += 1
             put(position, piece, home)
 

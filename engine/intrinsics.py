@@ -35,7 +35,9 @@ def _binary(instruction: Any) -> Any:
 
 popcount = _unary(lambda builder, bits: builder.ctpop(bits))
 lowest = _unary(lambda builder, bits: builder.cttz(bits, _ZERO_IS_UNDEFINED))
-highest = _unary(lambda builder, bits: builder.xor(builder.ctlz(bits, _ZERO_IS_UNDEFINED), bits.type(63)))
+highest = _unary(
+    lambda builder, bits: builder.xor(builder.ctlz(bits, _ZERO_IS_UNDEFINED), bits.type(63))
+)
 shift_right = _binary(ir.IRBuilder.lshr)  # shifts zeros in
 divide = _binary(ir.IRBuilder.sdiv)  # rounds towards zero, so it treats both colours alike
 # Numba lets LLVM assume that signed arithmetic never overflows.
@@ -69,7 +71,9 @@ def record_reader(dtype: np.dtype) -> Any:
     @intrinsic
     def read(_: Any, address: Any, index: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.gep(builder.inttoptr(args[0], context.get_value_type(element)), [args[1]])
+            return builder.gep(
+                builder.inttoptr(args[0], context.get_value_type(element)), [args[1]]
+            )
 
         return element(_INT, _INT), generate
 

@@ -14,8 +14,11 @@ import numba
 import numpy as np
 import platformdirs
 from filelock import FileLock
-from numba.core import event, types
+from numba.core import event, ir, types
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import CPUDispatcher
+from numba.core.typed_passes import NopythonRewrites
 
 F = TypeVar("F", bound=Callable[..., Any])
 Record: TypeAlias = Any  # one element of a structured array, whose fields are attributes
@@ -36,9 +39,12 @@ log = logging.getLogger("tdleaf")
 
 
 def kernel(function: F) -> F:
-    """Compile a function that only compiled code calls. It may not allocate or return arrays."""
-    options = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True}
-    return cast(F, _Dispatcher(function, targetoptions=options))
+    """Compile a function that only compiled code calls.
+
+    It may not allocate, return an array or use a negative index.
+    """
+    options = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+    return cast(F, _Dispatcher(function, targetoptions=options, pipeline_class=_KernelCompiler))
 
 
 def inlined(function: F) -> F:
@@ -93,8 +99,43 @@ class _Dispatcher(CPUDispatcher):
     """
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
-        widened = [types.int64 if isinstance(a, types.Integer) else types.unliteral(a) for a in args]
+        widened = [
+            types.int64 if isinstance(a, types.Integer) else types.unliteral(a) for a in args
+        ]
         return super().get_call_template(widened, kws)
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _UnsignedIndices(FunctionPass):
+    """Spares every array access Numba's test for a negative index."""
+
+    _name = "unsigned_indices"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for access, signature in list(state.calltypes.items()):
+            is_access = isinstance(access, ir.SetItem) or getattr(access, "op", "") == "getitem"
+            if is_access and isinstance(signature.args[0], types.Array):
+                array, index, *value = signature.args
+                if isinstance(index, types.Integer):
+                    index = types.uintp
+                elif isinstance(index, types.BaseTuple) and all(
+                    isinstance(i, types.Integer) for i in index
+                ):
+                    index = types.UniTuple(types.uintp, len(index))
+                del state.calltypes[access]
+                state.calltypes[access] = signature.replace(args=(array, index, *value))
+        return True
+
+
+class _KernelCompiler(CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_UnsignedIndices, NopythonRewrites)
+        passes.finalize()
+        return [passes]
 
 
 @functools.cache

@@ -39,7 +39,9 @@ def _larger(builder: Any, left: Any, right: Any) -> Any:
 
 
 def _widen(builder: Any, lanes: Any) -> Any:
-    return builder.sext(lanes, ir.VectorType(ir.IntType(2 * lanes.type.element.width), lanes.type.count))
+    return builder.sext(
+        lanes, ir.VectorType(ir.IntType(2 * lanes.type.element.width), lanes.type.count)
+    )
 
 
 def _reduce(builder: Any, operation: str, lanes: Any) -> Any:
@@ -96,7 +98,10 @@ def half_clipped_square(_: Any, shorts: Any) -> Any:
     """clip(x, 0, 255)² / 2, which just fits an int16."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        top, positive = _splat(shorts.vector, 255), _larger(builder, args[0], _splat(shorts.vector, 0))
+        top, positive = (
+            _splat(shorts.vector, 255),
+            _larger(builder, args[0], _splat(shorts.vector, 0)),
+        )
         clipped = builder.select(builder.icmp_signed("<", positive, top), positive, top)
         return builder.lshr(builder.mul(clipped, clipped), _splat(shorts.vector, 1))
 

@@ -102,7 +102,9 @@ def _generate(
 
 
 @kernel
-def _piece_moves(position: Position, moves: np.ndarray, count: int, sources: int, targets: int) -> int:
+def _piece_moves(
+    position: Position, moves: np.ndarray, count: int, sources: int, targets: int
+) -> int:
     blockers = occupied(position)
     pieces = sources & position.kinds[KNIGHT] & ~position.pinned
     while pieces:
@@ -193,7 +195,9 @@ def _append(moves: np.ndarray, count: int, source: int, targets: int) -> int:
 
 
 @kernel
-def _append_pawns(position: Position, moves: np.ndarray, count: int, targets: int, step: int) -> int:
+def _append_pawns(
+    position: Position, moves: np.ndarray, count: int, targets: int, step: int
+) -> int:
     while targets:
         target, targets = pop_lowest(targets)
         if not has(_freedom(position, target - step), target):

@@ -14,7 +14,9 @@ from engine.position import CASTLING_ROOKS, FIFTY_MOVES
 def to_chess_move(move: int) -> chess.Move:
     move = int(move)
     special = move >> 12
-    return chess.Move(move & 63, move >> 6 & 63, special + 1 if KNIGHT <= special <= QUEEN else None)
+    return chess.Move(
+        move & 63, move >> 6 & 63, special + 1 if KNIGHT <= special <= QUEEN else None
+    )
 
 
 def from_chess_move(game: Game, move: chess.Move) -> int:

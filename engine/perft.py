@@ -31,5 +31,7 @@ def _count_leaves(position: Position, move: int, level: Record, depth: int) -> i
         return count
     leaves = 0
     for index in range(count):
-        leaves += _count_leaves(level.position, level.moves[index] + 0, neighbour(level, 1), depth - 1)
+        leaves += _count_leaves(
+            level.position, level.moves[index] + 0, neighbour(level, 1), depth - 1
+        )
     return leaves

@@ -2,7 +2,17 @@
 
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_origin
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Discriminator, Field, Strict, Tag, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Strict,
+    Tag,
+    ValidationInfo,
+    field_validator,
+)
 
 from engine.model import MAX_BUCKETS, MAX_KNOTS, MAX_WIDTH, WIDTH_STEP, Kind, KingBuckets, Shape
 from engine.search.scores import MAX_DEPTH
@@ -83,8 +93,7 @@ class ModelSettings(Section):
     def shape(self) -> Shape:
         if self.kind != "net":
             return Shape(kind=self.kind, width=2 if self.kind == "linear" else self.knots)
-        buckets = {"king_buckets": self.king_buckets, "output_buckets": self.output_buckets}
-        return Shape(kind="net", width=self.width, **buckets)
+        return Shape(**self.model_dump(include=set(Shape.model_fields)))
 
 
 class SearchSettings(Section):

@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from engine.errors import InputError
 from engine.files import MEGABYTE, replacing
 from engine.model import Tensors
+
+_HEADER = TypeAdapter(dict[str, Any])
 
 
 def save(path: Path, kind: str, version: int, header: dict[str, Any], tensors: Tensors) -> None:
@@ -41,7 +44,10 @@ def load(path: Path, kind: str, version: int, limit_mb: int) -> tuple[dict[str, 
         raise InputError(f"{path}: it is cut off, or not a {kind} ({error})") from None
     if metadata.get("crc32") != _checksum(metadata.get("header", ""), tensors):
         raise InputError(f"{path}: it is damaged: its contents do not match its checksum")
-    return json.loads(metadata["header"]), tensors
+    try:
+        return _HEADER.validate_json(metadata.get("header", "")), tensors
+    except ValidationError:
+        raise InputError(f"{path}: it is damaged: its header is no JSON object") from None
 
 
 class NewerFormatError(InputError):

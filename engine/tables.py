@@ -29,7 +29,9 @@ class _Object(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _ignore_case(cls, data: Any) -> Any:
-        return {key.lower(): value for key, value in data.items()} if isinstance(data, dict) else data
+        return (
+            {key.lower(): value for key, value in data.items()} if isinstance(data, dict) else data
+        )
 
 
 class _Piece(_Object):
@@ -67,7 +69,8 @@ def write_tables(model: Model, path: Path) -> None:
     document: dict[str, Any] = {"version": 1, "tempo": int(model.tensors["offsets"][0])}
     for knot, phase in reversed(list(enumerate(_PHASES))):
         document[phase] = {
-            name: _value_and_squares(kind, tables[kind, :, knot]) for kind, name in enumerate(KIND_NAMES)
+            name: _value_and_squares(kind, tables[kind, :, knot])
+            for kind, name in enumerate(KIND_NAMES)
         }
     text = json.dumps(document, indent=2)
     one_rank_a_line = re.sub(r"\[[-\d,\s]+\]", lambda rank: json.dumps(json.loads(rank[0])), text)

@@ -44,7 +44,9 @@ class Trajectories(NamedTuple):
         """Consecutive parts of that many games each."""
         cuts = np.arange(games, len(self.episodes), games)
         steps = np.split(self.steps, np.cumsum(self.episodes["length"])[cuts - 1])
-        return [type(self)(*part) for part in zip(steps, np.split(self.episodes, cuts), strict=True)]
+        return [
+            type(self)(*part) for part in zip(steps, np.split(self.episodes, cuts), strict=True)
+        ]
 
 
 def are_sound(steps: np.ndarray) -> bool:

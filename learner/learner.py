@@ -21,7 +21,8 @@ _MOST_AT_LIMIT = 0.2  # the share of weights that may sit at their integer limit
 
 class DivergedError(TdleafError):
     def __str__(self) -> str:
-        return f"training diverged: {self.args[0]}. The last good checkpoint is kept. Lower optimiser.rate."
+        advice = "The last good checkpoint is kept. Lower optimiser.rate."
+        return f"training diverged: {self.args[0]}. {advice}"
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,14 @@ class Lesson:
 
 class Learner:
     def __init__(
-        self, model: Model, td: TdSettings, optimiser: OptimiserSettings, replay: ReplaySettings,
-        seed: int, has_both_sides: bool = True,
-    ) -> None:  # fmt: skip
+        self,
+        model: Model,
+        td: TdSettings,
+        optimiser: OptimiserSettings,
+        replay: ReplaySettings,
+        seed: int,
+        has_both_sides: bool = True,
+    ) -> None:
         self._shape, self._td, self._settings = model.shape, td, optimiser
         self._seed, self._has_both_sides = seed, has_both_sides
         self._layout = new(LAYOUT)
@@ -81,7 +87,9 @@ class Learner:
         self._steps += 1
         weights, gradient = self.weights, self._gradient
         if self._td.view == "backward":
-            return follow_traces(self._layout, weights, rule, games, self._sums, gradient, rate, weights.flat)
+            return follow_traces(
+                self._layout, weights, rule, games, self._sums, gradient, rate, weights.flat
+            )
         gradient.flat.fill(0)
         squared_error = add_gradient(self._layout, weights, rule, games, self._sums, gradient)
         self._optimiser.step(weights, gradient, rate, len(games.steps), int(self._steps))
@@ -107,7 +115,9 @@ class Learner:
 
     def _check_health(self, squared_error: float) -> None:
         spec = self._shape.tensors["inputs"]
-        at_limit = np.count_nonzero(np.abs(self.weights.inputs) >= np.float32(spec.limit / spec.scale))
+        at_limit = np.count_nonzero(
+            np.abs(self.weights.inputs) >= np.float32(spec.limit / spec.scale)
+        )
         if not math.isfinite(squared_error + self._average.flat.sum()):
             raise DivergedError("some weights are not numbers")
         if at_limit > _MOST_AT_LIMIT * spec.size:

@@ -14,7 +14,9 @@ _TINY = np.float32(1e-30)
 class Sgd:
     """w ← w + α Σ (G[t] - J[t]) ∇J[t]."""
 
-    def step(self, weights: Parameters, gradient: Parameters, rate: float, positions: int, number: int) -> None:
+    def step(
+        self, weights: Parameters, gradient: Parameters, rate: float, positions: int, number: int
+    ) -> None:
         weights.flat[:] += np.float32(rate) * gradient.flat
 
     def state(self) -> Tensors:
@@ -42,11 +44,16 @@ class Adam:
             for name, (_, (groups, _, columns)) in self._groups.items()
         }
 
-    def step(self, weights: Parameters, gradient: Parameters, rate: float, positions: int, number: int) -> None:
+    def step(
+        self, weights: Parameters, gradient: Parameters, rate: float, positions: int, number: int
+    ) -> None:
         unbiased_rate = np.float32(rate * (1 - _BETA2**number) ** 0.5 / (1 - _BETA1**number))
         scale = np.float32(1 / max(positions, 1))
         for name, (tensor, view) in self._groups.items():
-            grouped = getattr(weights, tensor).reshape(view), getattr(gradient, tensor).reshape(view)
+            grouped = (
+                getattr(weights, tensor).reshape(view),
+                getattr(gradient, tensor).reshape(view),
+            )
             _adam_step(*grouped, self._moments[name], unbiased_rate, scale)
 
     def state(self) -> Tensors:
@@ -55,7 +62,11 @@ class Adam:
 
 @compiled
 def _adam_step(
-    weights: np.ndarray, gradient: np.ndarray, moments: np.ndarray, rate: np.float32, scale: np.float32
+    weights: np.ndarray,
+    gradient: np.ndarray,
+    moments: np.ndarray,
+    rate: np.float32,
+    scale: np.float32,
 ) -> None:
     """Moves all the members of a group alike, by their summed gradient. Uses no other memory."""
     groups, members, columns = weights.shape
@@ -63,7 +74,11 @@ def _adam_step(
     for group in range(groups):
         for start in range(0, columns, len(block)):
             end = min(start + len(block), columns)
-            steps, mean, square = block[: end - start], moments[0, group, start:end], moments[1, group, start:end]
+            steps, mean, square = (
+                block[: end - start],
+                moments[0, group, start:end],
+                moments[1, group, start:end],
+            )
             steps[:] = 0
             for member in range(members):
                 slopes = gradient[group, member, start:end]

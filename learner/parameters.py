@@ -9,7 +9,7 @@ from engine.model import Model, Shape, by_piece
 
 
 class Parameters(NamedTuple):
-    """Weights, or anything else with one number for each weight. A spline's extra views are empty."""
+    """Weights, or their gradient. A spline's `bias` and `outputs` are empty."""
 
     flat: np.ndarray
     inputs: np.ndarray

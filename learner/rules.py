@@ -25,7 +25,7 @@ def td_errors(rewards: Floats, values: Floats, next_values: Floats, gamma: float
 
 @compiled
 def n_step_returns(rewards: Floats, next_values: Floats, n: int, gamma: float) -> Floats:
-    """G[t] = r[t] + γ r[t+1] + ... + γ^(n-1) r[t+n-1] + γ^n V[t+n], or as far as the episode goes."""
+    """G[t] = r[t] + γ r[t+1] + ... + γ^(n-1) r[t+n-1] + γ^n V[t+n], cut at the episode's end."""
     returns = np.empty_like(rewards)
     for t in range(len(rewards)):
         last = min(t + n, len(rewards)) - 1
@@ -49,9 +49,14 @@ def lambda_returns(rewards: Floats, next_values: Floats, lam: float, gamma: floa
 
 @compiled
 def trace_step(
-    weights: Floats, traces: Floats, gradient: Floats, error: float,
-    alpha: float, lam: float, gamma: float,
-) -> None:  # fmt: skip
+    weights: Floats,
+    traces: Floats,
+    gradient: Floats,
+    error: float,
+    alpha: float,
+    lam: float,
+    gamma: float,
+) -> None:
     """The backward view, in place: e ← γλ e + ∇V[t], and then w ← w + α δ[t] e."""
     for i in range(len(weights)):
         traces[i] = gamma * lam * traces[i] + gradient[i]
@@ -60,7 +65,12 @@ def trace_step(
 
 @compiled
 def tabular_td_lambda(
-    values: Floats, states: NDArray[np.int64], rewards: Floats, alpha: float, lam: float, gamma: float
+    values: Floats,
+    states: NDArray[np.int64],
+    rewards: Floats,
+    alpha: float,
+    lam: float,
+    gamma: float,
 ) -> tuple[Floats, Floats]:
     """The values and traces after one episode. A table's gradient is 1 at the state, else 0.
 

@@ -13,7 +13,6 @@ from engine.trajectory import changed_squares, filled_squares, piece_at, squares
 from learner.parameters import Parameters
 
 
-
 @kernel
 def sum_inputs(
     layout: Layout, weights: Parameters, steps: np.ndarray, side: int, sums: np.ndarray
@@ -44,9 +43,14 @@ def spread_to_inputs(
 
 @kernel
 def _for_changed_rows(
-    layout: Layout, steps: np.ndarray, t: int, side: int,
-    rows: np.ndarray, units: np.ndarray, is_backward: bool,
-) -> None:  # fmt: skip
+    layout: Layout,
+    steps: np.ndarray,
+    t: int,
+    side: int,
+    rows: np.ndarray,
+    units: np.ndarray,
+    is_backward: bool,
+) -> None:
     """Add to `units` each row that leaf t gains and subtract each that it loses, or the reverse."""
     view, follows_on = _view(layout, steps, t, side), _follows_on(layout, steps, t, side)
     changed = changed_squares(steps[t - 1], steps[t]) if follows_on else -1

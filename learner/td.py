@@ -34,9 +34,13 @@ def rule_for(td: TdSettings, lam: float, has_both_sides: bool) -> Rule:
 
 @compiled
 def add_gradient(
-    layout: Layout, weights: Parameters, rule: Rule,
-    games: Trajectories, sums: np.ndarray, gradient: Parameters,
-) -> float:  # fmt: skip
+    layout: Layout,
+    weights: Parameters,
+    rule: Rule,
+    games: Trajectories,
+    sums: np.ndarray,
+    gradient: Parameters,
+) -> float:
     """The forward view: add Σ (G[t] - J[t]) ∇J[t] to `gradient`. Returns Σ (G[t] - J[t])²."""
     start, squared_error = 0, 0.0
     for episode in games.episodes:
@@ -68,7 +72,9 @@ def return_errors(rule: Rule, episode: Record, steps: np.ndarray, values: Floats
 
 
 @compiled
-def _transitions(rule: Rule, episode: Record, steps: np.ndarray, values: Floats) -> tuple[Floats, Floats]:
+def _transitions(
+    rule: Rule, episode: Record, steps: np.ndarray, values: Floats
+) -> tuple[Floats, Floats]:
     """The rewards and next values. The only reward is the result, and after it J is 0."""
     count = len(steps) if episode.finished else max(len(steps) - 1, 0)
     rewards, next_values = np.zeros(count), np.zeros(count)
@@ -92,9 +98,15 @@ def is_windfall(step: Record, error: float) -> bool:
 
 @compiled
 def follow_traces(
-    layout: Layout, weights: Parameters, rule: Rule, games: Trajectories,
-    sums: np.ndarray, gradient: Parameters, alpha: float, updated: Floats,
-) -> float:  # fmt: skip
+    layout: Layout,
+    weights: Parameters,
+    rule: Rule,
+    games: Trajectories,
+    sums: np.ndarray,
+    gradient: Parameters,
+    alpha: float,
+    updated: Floats,
+) -> float:
     """The backward view: after each step, add α δ[t] e to `updated`. Returns Σ δ[t]².
 
     To learn as the game goes on, `updated` is `weights.flat`.

@@ -18,10 +18,14 @@ _ZERO, _ONE = np.float32(0), np.float32(1)
 
 @kernel
 def forward(
-    layout: Layout, weights: Parameters, gain: float,
-    steps: np.ndarray, sums: np.ndarray, values: np.ndarray,
-) -> None:  # fmt: skip
-    """Fill `values` with J = tanh(gain × output), and `sums[side, t]` with what `backward` needs."""
+    layout: Layout,
+    weights: Parameters,
+    gain: float,
+    steps: np.ndarray,
+    sums: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    """Fill `values` with J = tanh(gain × output), and `sums` with what `backward` needs."""
     for side in range(2):
         sum_inputs(layout, weights, steps, side, sums[side])
     for t in range(len(steps)):
@@ -36,10 +40,15 @@ def forward(
 
 @kernel
 def backward(
-    layout: Layout, weights: Parameters, gain: float,
-    steps: np.ndarray, sums: np.ndarray, values: np.ndarray,
-    errors: np.ndarray, gradient: Parameters,
-) -> None:  # fmt: skip
+    layout: Layout,
+    weights: Parameters,
+    gain: float,
+    steps: np.ndarray,
+    sums: np.ndarray,
+    values: np.ndarray,
+    errors: np.ndarray,
+    gradient: Parameters,
+) -> None:
     """Add Σ errors[t] ∇J(leaf t) to `gradient`, after `forward`. A settled leaf has no gradient."""
     for t in range(len(steps)):
         step = steps[t]
@@ -51,10 +60,14 @@ def backward(
 
 
 @kernel
-def _output(layout: Layout, weights: Parameters, step: Step, own: np.ndarray, other: np.ndarray) -> float:
+def _output(
+    layout: Layout, weights: Parameters, step: Step, own: np.ndarray, other: np.ndarray
+) -> float:
     bucket = output_bucket(layout, popcount(filled_squares(step)))
     if layout.is_net:
-        head = _activate(own, weights.outputs[bucket, 0]) + _activate(other, weights.outputs[bucket, 1])
+        head = _activate(own, weights.outputs[bucket, 0]) + _activate(
+            other, weights.outputs[bucket, 1]
+        )
     else:
         knot, share = _knot_and_share(layout, step)
         head = (1 - share) * (own[knot] - other[knot]) + share * (own[knot + 1] - other[knot + 1])
@@ -63,9 +76,14 @@ def _output(layout: Layout, weights: Parameters, step: Step, own: np.ndarray, ot
 
 @kernel
 def _output_slopes(
-    layout: Layout, weights: Parameters, step: Step,
-    own: np.ndarray, other: np.ndarray, slope: float, gradient: Parameters,
-) -> None:  # fmt: skip
+    layout: Layout,
+    weights: Parameters,
+    step: Step,
+    own: np.ndarray,
+    other: np.ndarray,
+    slope: float,
+    gradient: Parameters,
+) -> None:
     """Add to the head's gradient, and overwrite each sum with the slope at it."""
     bucket = output_bucket(layout, popcount(filled_squares(step)))
     gradient.offsets[bucket] += slope
@@ -81,7 +99,7 @@ def _output_slopes(
 
 
 @kernel
-def _activate(sums: np.ndarray, outputs: np.ndarray) -> float:
+def _activate(sums: np.ndarray, outputs: np.ndarray) -> np.float32:
     total = _ZERO
     for unit in range(len(sums)):
         clipped = min(max(sums[unit], _ZERO), _ONE)
@@ -90,7 +108,9 @@ def _activate(sums: np.ndarray, outputs: np.ndarray) -> float:
 
 
 @kernel
-def _activation_slopes(sums: np.ndarray, outputs: np.ndarray, slope: float, gradient: np.ndarray) -> None:
+def _activation_slopes(
+    sums: np.ndarray, outputs: np.ndarray, slope: np.float32, gradient: np.ndarray
+) -> None:
     for unit in range(len(sums)):
         clipped, weight = min(max(sums[unit], _ZERO), _ONE), outputs[unit]
         gradient[unit] += slope * clipped * clipped

@@ -34,7 +34,12 @@ class Player:
         return self._player.searcher.evaluate(board)
 
     def search(
-        self, board: chess.Board, *, depth: int | None = None, nodes: int | None = None, seconds: float | None = None
+        self,
+        board: chess.Board,
+        *,
+        depth: int | None = None,
+        nodes: int | None = None,
+        seconds: float | None = None,
     ) -> SearchResult:
         """With no limit, 5,000 nodes. The result does not depend on earlier searches."""
         from arena.contestants import Contestant
@@ -66,10 +71,16 @@ def load_model(source: str | os.PathLike[str] | None = None) -> Player:
 
 
 def train(
-    config: str | Path | None = None, *, out: str | Path | None = None,
-    minutes: float | None = None, games: int | None = None, seed: int | None = None,
-    actors: int | None = None, address: str | None = None, settings: Mapping[str, Any] | None = None,
-) -> TrainedRun:  # fmt: skip
+    config: str | Path | None = None,
+    *,
+    out: str | Path | None = None,
+    minutes: float | None = None,
+    games: int | None = None,
+    seed: int | None = None,
+    actors: int | None = None,
+    address: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> TrainedRun:
     """As `tdleaf train`. `settings` takes dotted keys, such as {"td.lambda": 0.5}."""
     from cluster import launch
     from cluster.config import layers_from
@@ -77,13 +88,20 @@ def train(
 
     arguments = {"minutes": minutes, "games": games, "seed": seed}
     layers = layers_from(config, ("settings", settings or {}), ("the arguments", arguments))
-    return _completed(*launch.train(layers, Path(out) if out else None, Site.chosen(address, actors)))
+    return _completed(
+        *launch.train(layers, Path(out) if out else None, Site.chosen(address, actors))
+    )
 
 
 def resume(
-    run: str | os.PathLike[str], *, minutes: float | None = None, games: int | None = None,
-    actors: int | None = None, address: str | None = None, settings: Mapping[str, Any] | None = None,
-) -> TrainedRun:  # fmt: skip
+    run: str | os.PathLike[str],
+    *,
+    minutes: float | None = None,
+    games: int | None = None,
+    actors: int | None = None,
+    address: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> TrainedRun:
     """As `tdleaf resume`. A budget that is given is the new total."""
     from cluster import launch
     from cluster.config import layers_from
@@ -95,15 +113,29 @@ def resume(
 
 
 def match(
-    a: str | os.PathLike[str] | Player, b: str | os.PathLike[str] | Player, *, games: int | None = None,
-    depth: int | None = None, nodes: int | None = None, clock: str | None = None, seconds: float | None = None,
-    depth_b: int | None = None, nodes_b: int | None = None, clock_b: str | None = None,
-    options_a: Mapping[str, Any] | None = None, options_b: Mapping[str, Any] | None = None,
-    book: str | Path | None = None, pgn: str | Path | None = None,
-    sprt: tuple[float, float] | None = None, logistic: bool = False,
-    seed: int = 0, threads: int | None = None, patience: float = 60, fresh: bool = False,
+    a: str | os.PathLike[str] | Player,
+    b: str | os.PathLike[str] | Player,
+    *,
+    games: int | None = None,
+    depth: int | None = None,
+    nodes: int | None = None,
+    clock: str | None = None,
+    seconds: float | None = None,
+    depth_b: int | None = None,
+    nodes_b: int | None = None,
+    clock_b: str | None = None,
+    options_a: Mapping[str, Any] | None = None,
+    options_b: Mapping[str, Any] | None = None,
+    book: str | Path | None = None,
+    pgn: str | Path | None = None,
+    sprt: tuple[float, float] | None = None,
+    logistic: bool = False,
+    seed: int = 0,
+    threads: int | None = None,
+    patience: float = 60,
+    fresh: bool = False,
     on_pair: Callable[[MatchResult], None] = lambda result: None,
-) -> MatchResult:  # fmt: skip
+) -> MatchResult:
     """As `tdleaf match`. `on_pair` is given the result so far after each pair of games."""
     from arena.contestants import contestant
     from arena.limits import limit_from

@@ -1,4 +1,4 @@
-"""The `tdleaf` command. It exits with 0 for success, 2 for bad input and 1 for any other failure."""
+"""The `tdleaf` command. Its exit status is 0, 2 for bad input, or 1 for any other failure."""
 
 import os
 import sys

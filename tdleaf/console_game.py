@@ -16,7 +16,12 @@ from engine.notation import game_from_board
 from tdleaf import terminal
 
 _HELP = "Type a move (Nf3 or g1f3), or: undo, moves, resign, quit."
-_SQUARE_COLOURS = {(0, False): "#b58863", (1, False): "#e0c79b", (0, True): "#aaa23a", (1, True): "#cdd26a"}
+_SQUARE_COLOURS = {
+    (0, False): "#b58863",
+    (1, False): "#e0c79b",
+    (0, True): "#aaa23a",
+    (1, True): "#cdd26a",
+}
 
 say = terminal.out.print
 
@@ -25,7 +30,12 @@ class ConsoleGame:
     def __init__(self, who: Contestant, board: chess.Board, person: chess.Color, pgn: Path) -> None:
         assert who.model
         append_text(pgn, "")
-        self._model, self._board, self._person, self._pgn = ModelPlayer(who, who.model), board, person, pgn
+        self._model, self._board, self._person, self._pgn = (
+            ModelPlayer(who, who.model),
+            board,
+            person,
+            pgn,
+        )
         self._clock, self._result = who.limit.clock, "*"
 
     def run(self) -> None:
@@ -36,7 +46,9 @@ class ConsoleGame:
                 self._take_turn()
         if self._board.move_stack:
             names = ["Human", self._model.who.name]
-            game = headed_game(self._board, "tdleaf play", *(names if self._person else names[::-1]))
+            game = headed_game(
+                self._board, "tdleaf play", *(names if self._person else names[::-1])
+            )
             game.headers["Result"] = self._result
             append_text(self._pgn, f"{game}\n\n")
             say(f"\nThe game is saved in {terminal.typed(self._pgn)}")
@@ -48,7 +60,9 @@ class ConsoleGame:
             say(draw(board, self._person), f"\n{self._result}: {ENDINGS[game.ending]}", sep="")
         elif board.turn == self._person:
             say(draw(board, self._person))
-            while not self._obey(input("Check! Your move: " if board.is_check() else "Your move: ").strip()):
+            while not self._obey(
+                input("Check! Your move: " if board.is_check() else "Your move: ").strip()
+            ):
                 pass
         else:
             started = time.monotonic()
@@ -57,7 +71,8 @@ class ConsoleGame:
                 self._clock += self._model.who.limit.increment - (time.monotonic() - started)
             result = self._model.searcher.result()
             opinion = f"{result.score / 100:+.2f}" if result.mate is None else f"mate {result.mate}"
-            say(f"{self._model.who.name} plays {board.san_and_push(result.move)} ({opinion}, depth {result.depth})")
+            move = board.san_and_push(result.move)
+            say(f"{self._model.who.name} plays {move} ({opinion}, depth {result.depth})")
 
     def _obey(self, text: str) -> bool:
         """Whether the game has changed."""
@@ -73,7 +88,11 @@ class ConsoleGame:
             return True
         if command in ("undo", "moves", "help", "?", ""):
             moves = " ".join(sorted(map(board.san, board.legal_moves)))
-            say({"undo": "There is no move of yours to take back.", "moves": moves}.get(command, _HELP))
+            say(
+                {"undo": "There is no move of yours to take back.", "moves": moves}.get(
+                    command, _HELP
+                )
+            )
             return False
         return self._play(text)
 
@@ -108,6 +127,9 @@ def draw(board: chess.Board, viewer: chess.Color) -> Text:
             has_changed = last is not None and square in (last.from_square, last.to_square)
             background = _SQUARE_COLOURS[(rank + square) % 2, has_changed]
             figure = chess.UNICODE_PIECE_SYMBOLS[piece.symbol().lower()] if piece else " "
-            text.append(f" {figure} ", f"{'#ffffff' if piece and piece.color else '#000000'} on {background}")
+            text.append(
+                f" {figure} ",
+                f"{'#ffffff' if piece and piece.color else '#000000'} on {background}",
+            )
         text.append("\n")
     return text.append("  " + "".join(f" {chess.FILE_NAMES[file]} " for file in files))

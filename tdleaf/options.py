@@ -12,16 +12,24 @@ def option(text: str, *names: str, metavar: str | None = None, panel: str | None
 MODEL_HELP = "A model file, a run folder, tables as JSON, or `material`."
 
 ModelName = Annotated[str, Argument(metavar="MODEL", help=MODEL_HELP)]
-OptionalModel = Annotated[str | None, Argument(metavar="[MODEL]", help=f"{MODEL_HELP} Default: the shipped model.")]
+OptionalModel = Annotated[
+    str | None, Argument(metavar="[MODEL]", help=f"{MODEL_HELP} Default: the shipped model.")
+]
 AsJson = Annotated[bool, option("Print one JSON object, and nothing else.", "--json")]
 
 Minutes = Annotated[float | None, option("The budget, in minutes of training.", metavar="M")]
 Games = Annotated[int | None, option("The budget, in games.", metavar="N")]
-Actors = Annotated[int | None, option("Default: one for each core, or each free CPU of a cluster.", metavar="N")]
+Actors = Annotated[
+    int | None, option("Default: one for each core, or each free CPU of a cluster.", metavar="N")
+]
 Address = Annotated[str | None, option("Use a `ray start` cluster.", metavar="HOST:PORT|auto")]
-Assignments = Annotated[list[str] | None, option("A setting, such as td.lambda=0.5.", "--set", metavar="KEY=VALUE")]
+Assignments = Annotated[
+    list[str] | None, option("A setting, such as td.lambda=0.5.", "--set", metavar="KEY=VALUE")
+]
 
 Depth = Annotated[int | None, option("Plies for each move.", metavar="D", panel="Limit")]
 Nodes = Annotated[int | None, option("Nodes for each move.", metavar="N", panel="Limit")]
-Clock = Annotated[str | None, option("Time for each game.", metavar="SECONDS+INCREMENT", panel="Limit")]
+Clock = Annotated[
+    str | None, option("Time for each game.", metavar="SECONDS+INCREMENT", panel="Limit")
+]
 Seconds = Annotated[float | None, option("Time for each move.", metavar="S", panel="Limit")]

@@ -14,18 +14,24 @@ if TYPE_CHECKING:
     from learner.rules import Floats
 
 
-def lambda_returns(rewards: ArrayLike, next_values: ArrayLike, *, lam: float, gamma: float = 1.0) -> Floats:
+def lambda_returns(
+    rewards: ArrayLike, next_values: ArrayLike, *, lam: float, gamma: float = 1.0
+) -> Floats:
     """G[t] = r[t] + γ ((1 - λ) V[t+1] + λ G[t+1]).
 
     `next_values[t]` is V[t+1]. The last is 0 if the episode ended, and the bootstrap if not.
     """
     from learner import rules
 
-    return rules.lambda_returns(*_episode(rewards, next_values), _fraction("lam", lam), _fraction("gamma", gamma))
+    return rules.lambda_returns(
+        *_episode(rewards, next_values), _fraction("lam", lam), _fraction("gamma", gamma)
+    )
 
 
-def n_step_returns(rewards: ArrayLike, next_values: ArrayLike, *, n: int, gamma: float = 1.0) -> Floats:
-    """G[t] = r[t] + ... + γ^(n-1) r[t+n-1] + γ^n V[t+n], with `next_values` as in `lambda_returns`."""
+def n_step_returns(
+    rewards: ArrayLike, next_values: ArrayLike, *, n: int, gamma: float = 1.0
+) -> Floats:
+    """G[t] = r[t] + ... + γ^(n-1) r[t+n-1] + γ^n V[t+n]. See `lambda_returns`."""
     from learner import rules
 
     if operator.index(n) < 1:
@@ -35,7 +41,13 @@ def n_step_returns(rewards: ArrayLike, next_values: ArrayLike, *, n: int, gamma:
 
 
 def tabular_td_lambda(
-    values: ArrayLike, states: ArrayLike, rewards: ArrayLike, *, alpha: float, lam: float, gamma: float = 1.0
+    values: ArrayLike,
+    states: ArrayLike,
+    rewards: ArrayLike,
+    *,
+    alpha: float,
+    lam: float,
+    gamma: float = 1.0,
 ) -> tuple[Floats, Floats]:
     """New values, and the accumulating traces, after one episode of online TD(λ).
 
@@ -46,9 +58,15 @@ def tabular_td_lambda(
 
     from learner import rules
 
-    table, earned, visited = _floats("values", values), _floats("rewards", rewards), _floats("states", states)
+    table, earned, visited = (
+        _floats("values", values),
+        _floats("rewards", rewards),
+        _floats("states", states),
+    )
     if len(visited) - len(earned) not in (0, 1):
-        raise InputError(f"{len(earned)} rewards need as many states or one more, not {len(visited)}")
+        raise InputError(
+            f"{len(earned)} rewards need as many states or one more, not {len(visited)}"
+        )
     if np.any((visited < 0) | (visited >= len(table)) | (visited % 1 != 0)):
         raise InputError(f"states should be whole numbers from 0 to {len(table) - 1}")
     if not 0 <= alpha < math.inf:

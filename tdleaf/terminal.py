@@ -25,7 +25,9 @@ _PLAIN_LINE_SECONDS = 10
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         is_warning = record.levelno >= logging.WARNING
-        err.print("warning: " * is_warning + record.getMessage(), style="yellow" if is_warning else None)
+        err.print(
+            "warning: " * is_warning + record.getMessage(), style="yellow" if is_warning else None
+        )
 
 
 def show_notices() -> None:
@@ -38,7 +40,14 @@ def show_notices() -> None:
 def progress_bar() -> Iterator[Callable[[float, str], None]]:
     """Gives `show(fraction done, details)`. Nothing is drawn until its first call."""
     details = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True))
-    bar = Progress(BarColumn(12), TaskProgressColumn(), details, console=err, transient=True, refresh_per_second=4)
+    bar = Progress(
+        BarColumn(12),
+        TaskProgressColumn(),
+        details,
+        console=err,
+        transient=True,
+        refresh_per_second=4,
+    )
     task, first, last_line = bar.add_task("", total=1), (math.nan, 0.0), time.monotonic()
 
     def show(fraction: float, text: str) -> None:
@@ -75,9 +84,13 @@ def print_table(headings: list[str], rows: list[list[str]], text_columns: int = 
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*row)
-    Console(markup=False, emoji=False, highlight=False, width=None if out.is_terminal else 200).print(table)
+    Console(
+        markup=False, emoji=False, highlight=False, width=None if out.is_terminal else 200
+    ).print(table)
 
 
 def typed(path: Path) -> str:
     """A path as the user would type it here."""
-    return shlex.quote(str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))
+    return shlex.quote(
+        str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    )

@@ -26,13 +26,14 @@ class Courier:
     It outlives a driver that is killed, for long enough to tell MLflow so.
     """
 
-    def __init__(self, is_hurried: Callable[[], bool] = lambda: False) -> None:
-        self._is_hurried = is_hurried
+    def __init__(self, first: Path, is_hurried: Callable[[], bool] = lambda: False) -> None:
+        """The store of the folder `first` is opened at once, since a new one is slow to make."""
+        self._first, self._is_hurried = first, is_hurried
         self._folders: list[Path] = []
 
     def __enter__(self) -> Self:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "tracking.delivery"],
+            [sys.executable, "-P", "-m", "tracking.delivery", self._first],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -54,7 +55,9 @@ class Courier:
         started = time.monotonic()
         try:
             while self._folders and self._process.poll() is None:
-                if time.monotonic() - started > (_HURRIED_PATIENCE if self._is_hurried() else _PATIENCE):
+                if time.monotonic() - started > (
+                    _HURRIED_PATIENCE if self._is_hurried() else _PATIENCE
+                ):
                     break
                 time.sleep(0.05)
         finally:
@@ -65,6 +68,8 @@ class Courier:
             if next(EventLog(folder).read(receipt.offset), None):
                 log.warning(
                     "MLflow does not have all of this yet (%s). Nothing is lost: the next "
-                    "`tdleaf resume` of %s sends the rest.", receipt.problem or "it was slow", folder,
-                )  # fmt: skip
+                    "`tdleaf resume` of %s sends the rest.",
+                    receipt.problem or "it was slow",
+                    folder,
+                )
                 break

@@ -1,5 +1,6 @@
 """The courier's process: it follows the folders named on its input, until that input closes."""
 
+import contextlib
 import json
 import sys
 import threading
@@ -7,9 +8,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from tracking.client import client_for
 from tracking.events import read_receipt, write_receipt
 from tracking.mirror import Mirror
-from tracking.store import without_password
+from tracking.store import store_uri, without_password
 
 _PAUSE_SECONDS = 4
 
@@ -26,6 +28,8 @@ def main() -> None:
         news.set()
 
     threading.Thread(target=listen, daemon=True).start()
+    with contextlib.suppress(Exception):  # the first delivery will meet it again, and report it
+        client_for(store_uri(read_receipt(Path(sys.argv[1])).uri))
     mirrors: dict[Path, Mirror] = {}
     while True:
         news.wait(_PAUSE_SECONDS)

@@ -21,22 +21,35 @@ class EventLog:
     def __init__(self, folder: Path) -> None:
         self._folder, self.path = folder, folder / "events.jsonl"
 
-    def start(self, experiment: str, name: str, settings: Mapping[str, Any], parent: Path | None = None) -> None:
+    def start(
+        self, experiment: str, name: str, settings: Mapping[str, Any], parent: Path | None = None
+    ) -> None:
         """Once for a new run, and again for each resume."""
         if self.path.exists():
             self._append("")  # ends a line that a crash cut off
         parent_folder = parent and os.path.relpath(parent, self._folder)
         self._add(
-            "start", version=1, uid=uuid.uuid4().hex, experiment=experiment, name=name,
-            settings=settings, parent=parent_folder,
-        )  # fmt: skip
+            "start",
+            version=1,
+            uid=uuid.uuid4().hex,
+            experiment=experiment,
+            name=name,
+            settings=settings,
+            parent=parent_folder,
+        )
 
     def metrics(self, games: int, values: Mapping[str, float]) -> None:
-        self._add("metrics", games=games, values={key: float(value) for key, value in values.items()})
+        self._add(
+            "metrics", games=games, values={key: float(value) for key, value in values.items()}
+        )
 
     def end(self, status: str, artifacts: Iterable[str] = ()) -> None:
         """`status` is finished, stopped or failed, and `artifacts` are names in the folder."""
-        self._add("end", status=status, artifacts=[name for name in artifacts if (self._folder / name).exists()])
+        self._add(
+            "end",
+            status=status,
+            artifacts=[name for name in artifacts if (self._folder / name).exists()],
+        )
 
     def read(self, offset: int = 0) -> Iterator[tuple[Event, int]]:
         """Each whole event from a byte offset on, with the offset that follows it."""

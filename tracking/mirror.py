@@ -33,11 +33,15 @@ class Mirror:
         for event, end in self._log.read(offset):
             if event["event"] == "metrics":
                 when, games = int(1000 * event["time"]), event["games"]
-                metrics += [Metric(key, value, when, games) for key, value in event["values"].items()]
+                metrics += [
+                    Metric(key, value, when, games) for key, value in event["values"].items()
+                ]
             if event["event"] != "metrics" or len(metrics) >= _METRICS_AT_ONCE:
                 self._send(metrics, receipt, offset if event["event"] != "metrics" else end)
             if event["event"] != "metrics":
-                receipt.status = self._start(event) if event["event"] == "start" else self._end(event)
+                receipt.status = (
+                    self._start(event) if event["event"] == "start" else self._end(event)
+                )
                 self._send([], receipt, end)
             offset = end
         self._send(metrics, receipt, offset)
@@ -56,14 +60,18 @@ class Mirror:
         """Found by a tag, so that no crash or change of address can make a second run."""
         experiment = experiment_id(self._uri, first["experiment"])
         uid = int(first["uid"], 16)
-        for run in self._client.search_runs([experiment], f"tags.`tdleaf.uid` = '{uid:x}'", ViewType.ALL):
+        for run in self._client.search_runs(
+            [experiment], f"tags.`tdleaf.uid` = '{uid:x}'", ViewType.ALL
+        ):
             if run.info.lifecycle_stage == "deleted":
                 self._client.restore_run(run.info.run_id)
             return run.info.run_id
         tags = {"tdleaf.uid": f"{uid:x}", "mlflow.source.name": "tdleaf"}
         parent = first["parent"] and read_receipt(self._folder / first["parent"]).run_id
         tags |= {"mlflow.parentRunId": parent} if parent else {}
-        return self._client.create_run(experiment, int(1000 * first["time"]), tags, first["name"]).info.run_id
+        return self._client.create_run(
+            experiment, int(1000 * first["time"]), tags, first["name"]
+        ).info.run_id
 
     def _start(self, event: Event) -> str:
         """A parameter cannot change in MLflow, so a resume's changes become tags."""

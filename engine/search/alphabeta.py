@@ -4,7 +4,7 @@ A node with an open window takes no cut-off from the table and none from pruning
 reaches the root is always the value of the position at the end of its line, as TD-Leaf needs.
 """
 
-from engine.intrinsics import neighbour
+from engine.intrinsics import neighbour, prefetch
 from engine.jit import inlined, kernel
 from engine.movegen import attacked_squares
 from engine.moves import NO_MOVE
@@ -24,7 +24,7 @@ from engine.search.selectivity import (
     reduction,
 )
 from engine.search.state import Node, Search
-from engine.search.table import EXACT, LOWER, UPPER, Hint, probe, proves, remember
+from engine.search.table import EXACT, LOWER, UPPER, Hint, entry_for, probe, proves, remember
 from engine.search.tree import (
     evaluate,
     extend_line,
@@ -46,6 +46,7 @@ def alpha_beta(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
     if node.ply > 0 and is_drawn(search, node):
         return settle(node, False)
 
+    _assess(search, node)
     hint = probe(search, node)
     may_cut = search.selective and beta - alpha == 1 and node.excluded == NO_MOVE
     if may_cut:
@@ -53,7 +54,6 @@ def alpha_beta(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
         if known != NO_SCORE:
             return known
 
-    _assess(search, node)
     if may_cut and not node.position.checkers and abs(beta) < DECISIVE:
         guess = _guess_without_moves(search, node, hint, beta, depth)
         if guess != NO_SCORE:
@@ -96,6 +96,8 @@ def _search_moves(search: Search, node: Node, hint: Hint, alpha: int, beta: int,
         nodes_before = search.node_count
         child = step_down(search, node, move)
         child_depth = depth - 1 + (extension if move == table_move else 0)
+        if child_depth > 0:
+            prefetch(entry_for(search, child.position.key))
         less = reduction(search, node, move, depth, searched, is_principal)
         score = _search_child(search, child, alpha, beta, child_depth, less, searched == 0)
         searched += 1
@@ -194,8 +196,7 @@ def _known_score(node: Node, hint: Hint, beta: int, depth: int) -> int:
 
 @kernel
 def _assess(search: Search, node: Node) -> None:
-    if not node.position.checkers and node.static == NO_SCORE:
-        node.static = evaluate(search, node)
+    node.static = NO_SCORE if node.position.checkers else evaluate(search, node)
     earlier = neighbour(node, -2).static
     if earlier == NO_SCORE:
         earlier = neighbour(node, -4).static

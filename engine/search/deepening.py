@@ -25,7 +25,7 @@ def forget(search: Search) -> None:
     forget_history(search)
     for index in range(search.table_size):
         entry = entry_at(search, index)
-        entry.key = entry.depth = entry.flags = 0
+        entry.check = entry.move = entry.score = entry.depth = entry.flags = 0
     search.age = 0
     for index in range(len(search.nodes)):
         node = search.nodes[index]

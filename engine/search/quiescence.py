@@ -1,13 +1,15 @@
-"""Past the depth limit, captures are played out, so that the leaf is a quiet position."""
+"""Past the depth limit, captures are played out, so that the leaf is a quiet position.
+
+It leaves the transposition table alone: a miss in the cache costs more than an evaluation.
+"""
 
 from engine.jit import kernel
 from engine.moves import NO_MOVE, is_promotion, target_of
-from engine.position import captured_piece, is_quiet
+from engine.position import captured_piece
 from engine.search.exchange import value_of
 from engine.search.ordering import is_past_good_captures, next_move, start_picking
-from engine.search.scores import DECISIVE, INFINITE, NO_SCORE
+from engine.search.scores import DECISIVE, INFINITE
 from engine.search.state import Node, Search
-from engine.search.table import LOWER, NO_BOUND, UPPER, probe, proves, remember
 from engine.search.tree import (
     evaluate,
     extend_line,
@@ -29,27 +31,18 @@ def quiescence(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
     start_line(node)
     if is_drawn(search, node):
         return settle(node, False)
-    in_check, is_principal = node.position.checkers != 0, beta - alpha > 1
     if is_too_deep(node):
         return evaluate(search, node)
 
-    table_move, table_score, _, bound = probe(search, node)
-    if search.selective and not is_principal and proves(table_score, bound, beta):
-        return table_score
-
-    best, best_move = -INFINITE, NO_MOVE
+    best, in_check = -INFINITE, node.position.checkers != 0
     if not in_check:
-        if node.static == NO_SCORE:
-            node.static = evaluate(search, node)
-        best = node.static + 0  # the mover may decline every capture
+        best = node.static = evaluate(search, node)  # the mover may decline every capture
         if best >= beta or not search.quiescent:
-            if bound == NO_BOUND:
-                remember(search, node, NO_MOVE, best, 0, LOWER)
             return best
         alpha = max(alpha, best)
 
     node.threats = 0
-    start_picking(node, NO_MOVE if is_quiet(node.position, table_move) else table_move)
+    start_picking(node, NO_MOVE)
     while True:
         # In check every answer counts, until one of them is known to avoid mate.
         may_skip = not in_check or (search.selective and best > -DECISIVE)
@@ -64,15 +57,12 @@ def quiescence(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
             return 0
         best = max(best, score)
         if score > alpha:
-            alpha, best_move = score, move
+            alpha = score
             if score >= beta:
                 break
             extend_line(node.line, move, child.line)
 
-    if best == -INFINITE:
-        return settle(node, True)
-    remember(search, node, best_move, best, 0, LOWER if best >= beta else UPPER)
-    return best
+    return settle(node, True) if best == -INFINITE else best
 
 
 @kernel

@@ -69,7 +69,9 @@ def is_hopeless(search: Search, node: Node, move: int, depth: int, searched: int
 
 
 @kernel
-def reduction(search: Search, node: Node, move: int, depth: int, searched: int, is_principal: bool) -> int:
+def reduction(
+    search: Search, node: Node, move: int, depth: int, searched: int, is_principal: bool
+) -> int:
     """Late move reduction: the later a move is ordered, the less deep its first search."""
     if not search.selective or depth < 2 or searched < 1 + is_principal:
         return 0

@@ -10,9 +10,7 @@ from engine.moves import NO_MOVE
 from engine.search.scores import DECISIVE, NO_SCORE
 from engine.search.state import Node, Search
 
-ENTRY = record(
-    key=np.int64, move=np.uint16, score=np.int16, static=np.int16, depth=np.uint8, flags=np.uint8
-)
+ENTRY = record(check=np.uint16, move=np.uint16, score=np.int16, depth=np.uint8, flags=np.uint8)
 NO_BOUND, UPPER, LOWER, EXACT = range(4)  # the low bits of `flags`; the rest is the search's age
 
 # A copy of what the table knew: (move, score, depth, bound). Deeper nodes may overwrite the entry.
@@ -33,27 +31,23 @@ def entry_for(search: Search, key: int) -> Record:
 
 @kernel
 def probe(search: Search, node: Node) -> Hint:
-    """Also sets `node.static` to the stored evaluation, if there is one."""
+    """Now and then a hint is another position's, so its move may be illegal."""
     entry = entry_for(search, node.position.key)
-    if entry.key != node.position.key:
-        node.static = NO_SCORE
+    if entry.check != node.position.key & 0xFFFF or entry.flags & EXACT == NO_BOUND:
         return NO_MOVE, NO_SCORE, 0, NO_BOUND
-    node.static = entry.static
     return entry.move + 0, _shift_mate(entry.score, -node.ply), entry.depth + 0, entry.flags & EXACT
 
 
 @kernel
 def remember(search: Search, node: Node, move: int, score: int, depth: int, bound: int) -> None:
-    entry = entry_for(search, node.position.key)
-    is_same = entry.key == node.position.key
+    entry, check = entry_for(search, node.position.key), node.position.key & 0xFFFF
     is_current = entry.flags >> 2 == search.age
     if is_current and bound != EXACT and depth + 4 <= entry.depth:
         return
-    if move != NO_MOVE or not is_same:
+    if move != NO_MOVE or entry.check != check:
         entry.move = move
-    entry.key = node.position.key
+    entry.check = check
     entry.score = _shift_mate(score, node.ply)
-    entry.static = node.static
     entry.depth = depth
     entry.flags = search.age << 2 | bound
 

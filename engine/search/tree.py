@@ -2,14 +2,13 @@
 
 from engine.evaluation import copy_sums, score_from_sums, sum_afresh, sum_after_move, view_of
 from engine.game import KEY_RING, lacks_mating_material, repeats
-from engine.intrinsics import neighbour, prefetch, read_shared
+from engine.intrinsics import neighbour, read_shared
 from engine.jit import kernel
 from engine.movegen import legal_moves
 from engine.moves import CASTLING, NO_MOVE, special_of, target_of
 from engine.position import FIFTY_MOVES, make_move, pass_turn, piece_on
 from engine.search.scores import DRAW, MATE, MAX_PLY
 from engine.search.state import NO_ARRIVAL, Line, Node, Search
-from engine.search.table import entry_for
 
 
 @kernel
@@ -33,7 +32,6 @@ def pass_down(search: Search, node: Node) -> Node:
 
 @kernel
 def _arrive(search: Search, node: Node, move: int) -> None:
-    prefetch(entry_for(search, node.position.key))
     node.arrival = move
     for side in range(2):
         node.has_sums[side] = False

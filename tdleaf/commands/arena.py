@@ -20,7 +20,10 @@ _B = "B's own limit"
 def match(
     a: Annotated[str, Argument(help=_PLAYER_HELP)],
     b: Annotated[str, Argument(help=_PLAYER_HELP)],
-    games: Annotated[int | None, option("Rounded up to pairs. Default: 200, or 100,000 with --sprt.", metavar="N")] = None,
+    games: Annotated[
+        int | None,
+        option("Rounded up to pairs. Default: 200, or 100,000 with --sprt.", metavar="N"),
+    ] = None,
     depth: Depth = None,
     nodes: Nodes = None,
     clock: Clock = None,
@@ -28,16 +31,33 @@ def match(
     depth_b: Annotated[int | None, option("", metavar="D", panel=_B)] = None,
     nodes_b: Annotated[int | None, option("", metavar="N", panel=_B)] = None,
     clock_b: Annotated[str | None, option("", metavar="SECONDS+INCREMENT", panel=_B)] = None,
-    option_a: Annotated[list[str] | None, option("A UCI option of engine A.", metavar="NAME=VALUE")] = None,
-    option_b: Annotated[list[str] | None, option("A UCI option of engine B.", metavar="NAME=VALUE")] = None,
-    book: Annotated[Path | None, option("EPD, FEN lines, PGN or Polyglot; gzip too.", metavar="FILE")] = None,
+    option_a: Annotated[
+        list[str] | None, option("A UCI option of engine A.", metavar="NAME=VALUE")
+    ] = None,
+    option_b: Annotated[
+        list[str] | None, option("A UCI option of engine B.", metavar="NAME=VALUE")
+    ] = None,
+    book: Annotated[
+        Path | None, option("EPD, FEN lines, PGN or Polyglot; gzip too.", metavar="FILE")
+    ] = None,
     pgn: Annotated[Path | None, option("Add the games to this file.", metavar="FILE")] = None,
-    sprt: Annotated[tuple[float, float] | None, option("Stop once a sequential test decides.", metavar="ELO0 ELO1")] = None,
-    logistic: Annotated[bool, option("The --sprt bounds are logistic Elo, not normalised.", "--logistic")] = False,
+    sprt: Annotated[
+        tuple[float, float] | None,
+        option("Stop once a sequential test decides.", metavar="ELO0 ELO1"),
+    ] = None,
+    logistic: Annotated[
+        bool, option("The --sprt bounds are logistic Elo, not normalised.", "--logistic")
+    ] = False,
     seed: Annotated[int, option("Decides the openings. Default: 0.", metavar="S")] = 0,
-    threads: Annotated[int | None, option("Games at once. Default: one for each core.", metavar="N")] = None,
-    patience: Annotated[float, option("Seconds until an untimed engine counts as hung. Default: 60.", metavar="S")] = 60,
-    fresh: Annotated[bool, option("Start over, even if this match was stopped before.", "--fresh")] = False,
+    threads: Annotated[
+        int | None, option("Games at once. Default: one for each core.", metavar="N")
+    ] = None,
+    patience: Annotated[
+        float, option("Seconds until an untimed engine counts as hung. Default: 60.", metavar="S")
+    ] = 60,
+    fresh: Annotated[
+        bool, option("Start over, even if this match was stopped before.", "--fresh")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Play colour-paired games, at 5,000 nodes a move unless a limit is given."""
@@ -50,12 +70,28 @@ def match(
     try:
         with terminal.progress_bar() as show:
             result = api.match(
-                a, b, games=games, depth=depth, nodes=nodes, clock=clock, seconds=seconds,
-                depth_b=depth_b, nodes_b=nodes_b, clock_b=clock_b,
-                options_a=_options(option_a), options_b=_options(option_b), book=book, pgn=pgn,
-                sprt=sprt, logistic=logistic, seed=seed, threads=threads, patience=patience,
-                fresh=fresh, on_pair=lambda now: show(now.games / (total + total % 2), _standing(now)),
-            )  # fmt: skip
+                a,
+                b,
+                games=games,
+                depth=depth,
+                nodes=nodes,
+                clock=clock,
+                seconds=seconds,
+                depth_b=depth_b,
+                nodes_b=nodes_b,
+                clock_b=clock_b,
+                options_a=_options(option_a),
+                options_b=_options(option_b),
+                book=book,
+                pgn=pgn,
+                sprt=sprt,
+                logistic=logistic,
+                seed=seed,
+                threads=threads,
+                patience=patience,
+                fresh=fresh,
+                on_pair=lambda now: show(now.games / (total + total % 2), _standing(now)),
+            )
     except KeyboardInterrupt:
         terminal.err.print("Stopped. The same command goes on from here.")
         raise Exit(1) from None
@@ -68,7 +104,9 @@ def match(
 
 def suite(
     model: Annotated[str, Argument(metavar="MODEL", help=_PLAYER_HELP)],
-    file: Annotated[Path, Argument(metavar="FILE.epd", help="Positions with bm, am or STS points.")],
+    file: Annotated[
+        Path, Argument(metavar="FILE.epd", help="Positions with bm, am or STS points.")
+    ],
     depth: Depth = None,
     nodes: Nodes = None,
     clock: Clock = None,
@@ -89,10 +127,13 @@ def suite(
         terminal.print_json(figures)
         return
     rows = [
-        [name, *(f"{totals[key]:,}" for key in ("positions", "points", "max_points")),
-         f"{totals['points'] / max(totals['max_points'], 1):.1%}"]
+        [
+            name,
+            *(f"{totals[key]:,}" for key in ("positions", "points", "max_points")),
+            f"{totals['points'] / max(totals['max_points'], 1):.1%}",
+        ]
         for name, totals in [*figures["themes"].items(), (f"All, at {who.limit}", figures)]
-    ]  # fmt: skip
+    ]
     terminal.print_table(["Theme", "Positions", "Points", "Out of", "Share"], rows)
 
 
@@ -100,7 +141,9 @@ def play(
     model: OptionalModel = None,
     black: Annotated[bool, option("Take the black pieces.", "--black")] = False,
     fen: Annotated[str | None, option("Start from this position.", "--fen", metavar="FEN")] = None,
-    pgn: Annotated[Path | None, option("Add the game to this file. Default: games.pgn.", metavar="FILE")] = None,
+    pgn: Annotated[
+        Path | None, option("Add the game to this file. Default: games.pgn.", metavar="FILE")
+    ] = None,
     depth: Depth = None,
     nodes: Nodes = None,
     clock: Clock = None,
@@ -150,15 +193,18 @@ def _standing(result: "MatchResult") -> str:
 def _print_match(result: "MatchResult") -> None:
     say = terminal.out.print
     say(f"{result.games:,} games: {result.wins} wins, {result.draws} draws, {result.losses} losses")
-    say(f"Score {result.score:.1%}, Elo {result.elo:+.0f}, 95% interval [{result.elo_low:+.0f}, {result.elo_high:+.0f}]")
+    interval = f"[{result.elo_low:+.0f}, {result.elo_high:+.0f}]"
+    say(f"Score {result.score:.1%}, Elo {result.elo:+.0f}, 95% interval {interval}")
     say(f"Pairs that scored 0, 0.5, 1, 1.5 and 2: {result.pairs}")
     if any(result.thinking_seconds):
         say("Time used: A {:.1f} s, B {:.1f} s".format(*result.thinking_seconds))
     for name, reports in zip((result.a, result.b), result.forfeits, strict=True):
         if reports:
-            say(f"{name} forfeited {len(reports)} of the games, which count as its losses. Last, {reports[-1]}")
+            say(f"{name} forfeited {len(reports)} of its losses. Last, {reports[-1]}")
     if test := result.sprt:
         scale = "logistic" if test.logistic else "normalised"
         verdicts = {"H0": f"H0 accepted: {test.elo0:g}", "H1": f"H1 accepted: {test.elo1:g}"}
-        verdict = verdicts.get(result.verdict or "", f"undecided between {test.elo0:g} and {test.elo1:g}")
+        verdict = verdicts.get(
+            result.verdict or "", f"undecided between {test.elo0:g} and {test.elo1:g}"
+        )
         say(f"SPRT: LLR {result.llr:+.2f} of ±{test.bound:.2f}, {verdict} {scale} Elo")

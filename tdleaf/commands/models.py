@@ -15,7 +15,9 @@ _INSPECTED_GAMES = 100
 
 def inspect(
     model: OptionalModel = None,
-    png: Annotated[Path, option("Default: piece_squares.png.", metavar="FILE")] = Path("piece_squares.png"),
+    png: Annotated[Path, option("Default: piece_squares.png.", metavar="FILE")] = Path(
+        "piece_squares.png"
+    ),
 ) -> None:
     """Show where a model came from, its piece values, and its piece-square heat maps."""
     from engine.model_file import read_model
@@ -30,18 +32,29 @@ def inspect(
     from engine.insight import Insight
     from tracking.plots import draw_piece_squares
 
-    games = Actor().play(Batch(seed=0, first_game=0, games=_INSPECTED_GAMES, limit=Limit(depth=3)), weights).games
+    games = (
+        Actor()
+        .play(Batch(seed=0, first_game=0, games=_INSPECTED_GAMES, limit=Limit(depth=3)), weights)
+        .games
+    )
     insight = Insight(weights, games.steps)
     values = insight.piece_values(positions=4000)
     pawn = values.get("pawn", 0)
-    rows = [[name, f"{value / pawn:.2f}" if pawn >= 1 else "-", f"{value:.0f}"] for name, value in values.items()]
-    say(f"\nWhat losing a piece costs, in close positions from {_INSPECTED_GAMES} of its own games:")
+    rows = [
+        [name, f"{value / pawn:.2f}" if pawn >= 1 else "-", f"{value:.0f}"]
+        for name, value in values.items()
+    ]
+    say(
+        f"\nWhat losing a piece costs, in close positions from {_INSPECTED_GAMES} of its own games:"
+    )
     terminal.print_table(["Piece", "Pawns", "Centipawns"], rows)
     draw_piece_squares(insight.piece_squares(), png)
     say(f"\nThe heat maps are in {terminal.typed(png)}")
 
 
-def export(model: ModelName, file: Annotated[Path, Argument(metavar="FILE.json", help="Where to write.")]) -> None:
+def export(
+    model: ModelName, file: Annotated[Path, Argument(metavar="FILE.json", help="Where to write.")]
+) -> None:
     """Write a linear model's piece-square tables as JSON, which also loads as a model."""
     from engine.model_file import read_model
     from engine.tables import write_tables
@@ -50,14 +63,19 @@ def export(model: ModelName, file: Annotated[Path, Argument(metavar="FILE.json",
         raise InputError(f"{file}: the name must end in .json")
     weights = read_model(model)
     if weights.shape.kind != "linear":
-        raise InputError(f"{model}: only a linear model has tables to export, and this is a {weights.shape}")
+        raise InputError(
+            f"{model}: only a linear model has tables to export, and this is a {weights.shape}"
+        )
     write_tables(weights, file)
     terminal.out.print(f"The tables are in {terminal.typed(file)}")
 
 
 def bench(
     model: OptionalModel = None,
-    training: Annotated[bool, option("Also time training, in one process and through Ray.", "--training/--no-training")] = True,
+    training: Annotated[
+        bool,
+        option("Also time training, in one process and through Ray.", "--training/--no-training"),
+    ] = True,
     as_json: AsJson = False,
 ) -> None:
     """Time the search beside Stockfish, and training through Ray beside one process."""
@@ -66,7 +84,7 @@ def bench(
     weights = read_model(model)
     from tdleaf.bench import LABELS, bench_search, bench_training
 
-    figures = bench_search(weights) | (bench_training(weights) if training else {})
+    figures = bench_search(weights) | (bench_training() if training else {})
     if as_json:
         terminal.print_json(figures)
     else:
@@ -76,7 +94,9 @@ def bench(
 
 def perft(
     depth: Annotated[int, Argument(min=0, max=_MAX_PERFT_DEPTH, help="In plies.")],
-    fen: Annotated[str | None, option("Default: the start position.", "--fen", metavar="FEN")] = None,
+    fen: Annotated[
+        str | None, option("Default: the start position.", "--fen", metavar="FEN")
+    ] = None,
 ) -> None:
     """Count the leaves of the move tree, under each move. The last line is the total alone."""
     import chess
@@ -95,7 +115,8 @@ def perft(
 def _print_origin(origin: dict[str, Any], verb: str) -> None:
     say = terminal.out.print
     try:
-        say(f"{verb} by tdleaf {origin['tdleaf']}: {origin['games']:,} games in {origin['seconds'] / 60:.1f} minutes")
+        spent = f"{origin['games']:,} games in {origin['seconds'] / 60:.1f} minutes"
+        say(f"{verb} by tdleaf {origin['tdleaf']}: {spent}")
         say("  " + ", ".join(f"{key}={value}" for key, value in origin["settings"].items()))
     except (AttributeError, KeyError, TypeError, ValueError):
         say("It has no record of being trained by tdleaf.")
@@ -104,4 +125,10 @@ def _print_origin(origin: dict[str, Any], verb: str) -> None:
 
 
 def _figure(value: float | None) -> str:
-    return "not installed" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
+    return (
+        "not installed"
+        if value is None
+        else f"{value:,.0f}"
+        if value >= 100 or value % 1 == 0
+        else f"{value:.2f}"
+    )

@@ -17,11 +17,15 @@ if TYPE_CHECKING:
 
 
 def train(
-    config: Annotated[str | None, Argument(metavar="[CONFIG]", help="A TOML file, or a preset's name.")] = None,
+    config: Annotated[
+        str | None, Argument(metavar="[CONFIG]", help="A TOML file, or a preset's name.")
+    ] = None,
     out: Annotated[Path | None, option("Default: a new folder under runs/.", metavar="DIR")] = None,
     minutes: Minutes = None,
     games: Games = None,
-    seed: Annotated[int | None, option("Decides the starting weights and the openings.", metavar="S")] = None,
+    seed: Annotated[
+        int | None, option("Decides the starting weights and the openings.", metavar="S")
+    ] = None,
     actors: Actors = None,
     address: Address = None,
     assignments: Assignments = None,
@@ -32,7 +36,9 @@ def train(
     from cluster.site import Site
 
     flags = {"minutes": minutes, "games": games, "seed": seed}
-    layers = layers_from(config, ("--set", parse_assignments(assignments or [])), ("the flags", flags))
+    layers = layers_from(
+        config, ("--set", parse_assignments(assignments or [])), ("the flags", flags)
+    )
     with _training_bar() as show:
         folder, summary = launch.train(layers, out, Site.chosen(address, actors), show)
     _conclude(folder, summary)
@@ -52,15 +58,21 @@ def resume(
     from cluster.site import Site
 
     flags = {"minutes": minutes, "games": games}
-    layers = layers_from(None, ("--set", parse_assignments(assignments or [])), ("the flags", flags))
+    layers = layers_from(
+        None, ("--set", parse_assignments(assignments or [])), ("the flags", flags)
+    )
     with _training_bar() as show:
         folder, summary = launch.resume(folder, layers, Site.chosen(address, actors), show)
     _conclude(folder, summary)
 
 
 def sweep(
-    file: Annotated[str, Argument(metavar="SWEEP", help="A TOML file with a sweep table, or a preset's name.")],
-    out: Annotated[Path | None, option("Default: sweeps/NAME. Run again, it goes on there.", metavar="DIR")] = None,
+    file: Annotated[
+        str, Argument(metavar="SWEEP", help="A TOML file with a sweep table, or a preset's name.")
+    ],
+    out: Annotated[
+        Path | None, option("Default: sweeps/NAME. Run again, it goes on there.", metavar="DIR")
+    ] = None,
     actors: Actors = None,
     address: Address = None,
     assignments: Assignments = None,
@@ -76,8 +88,11 @@ def sweep(
     with terminal.progress_bar() as show:
         outcome = run_sweep(grid, out, site, show)
     if outcome.table:
-        terminal.print_table(outcome.table[0], outcome.table[1:], text_columns=len(grid.compared_keys))
-        terminal.out.print(f"\nThe plots and the CSV are in {terminal.typed(outcome.folder)}, and in `{_program()} ui`.")
+        terminal.print_table(
+            outcome.table[0], outcome.table[1:], text_columns=len(grid.compared_keys)
+        )
+        place = terminal.typed(outcome.folder)
+        terminal.out.print(f"\nThe plots and the CSV are in {place}, and in `{_program()} ui`.")
     for name, cause in outcome.failures.items():
         terminal.err.print(f"error: the cell {name} failed: {cause}")
     if outcome.is_stopped:
@@ -96,7 +111,9 @@ def ui(port: Annotated[int, option("On 127.0.0.1. Default: 5000.", metavar="P")]
 @contextmanager
 def _training_bar() -> Iterator[Callable[["Progress"], None]]:
     with terminal.progress_bar() as show:
-        yield lambda now: show(now.fraction, f"{now.games_per_second:,.0f} games/s  {_win_rates(now.win_rates)}")
+        yield lambda now: show(
+            now.fraction, f"{now.games_per_second:,.0f} games/s  {_win_rates(now.win_rates)}"
+        )
 
 
 def _win_rates(rates: dict[str, float]) -> str:
@@ -106,11 +123,13 @@ def _win_rates(rates: dict[str, float]) -> str:
 def _conclude(folder: Path, summary: dict[str, Any]) -> None:
     say, place, program = terminal.out.print, terminal.typed(folder), _program()
     is_finished = summary["status"] == "finished"
-    say(f"{'Finished' if is_finished else 'Stopped'} after {summary['games']:,} games in {summary['seconds']:.0f} s.")
+    say("{} after {games:,} games in {seconds:.0f} s.".format(summary["status"].title(), **summary))
     if summary["win_rates"]:
         say(f"Latest win rate: {_win_rates(summary['win_rates'])}")
     say(f"The model is {terminal.typed(folder / 'model.safetensors')}\nNext:")
-    steps = [f"match {place} material", f"play {place}", "ui"] if is_finished else [f"resume {place}"]
+    steps = (
+        [f"match {place} material", f"play {place}", "ui"] if is_finished else [f"resume {place}"]
+    )
     for step in steps:
         say(f"  {program} {step}")
     if not is_finished:

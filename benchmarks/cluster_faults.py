@@ -1,0 +1,276 @@
+"""Does a run on a breaking cluster end with the weights of an undisturbed local run?
+
+Starts a head and workers as real `ray start` nodes, each in a network namespace of its own, with
+token authentication on. It needs Linux and iproute2. It first moves into private network, mount and
+process namespaces, so no packet leaves and no process or interface is left behind.
+
+    python benchmarks/cluster_faults.py [--short]
+"""
+
+import argparse
+import json
+import os
+import random
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from engine.jit import CACHE
+from tracking.events import EventLog
+
+BIN = Path(sys.executable).parent
+ROOT = Path(__file__).parent.parent
+HOSTS = {name: f"10.77.0.{number}" for number, name in enumerate(["head", "w1", "w2", "w3"], 1)}
+HEAD = f"{HOSTS['head']}:6379"
+RECOVERY_SECONDS = 15
+MESSAGE_SECONDS = 30
+
+
+def ip(command: str) -> None:
+    subprocess.run(["ip", *command.split()], check=True)
+
+
+def until(condition: Callable[[], object], what: str, seconds: float = 300) -> float:
+    started = time.monotonic()
+    while not condition():
+        if time.monotonic() - started > seconds:
+            sys.exit(f"FAILED: {what} did not happen in {seconds} s")
+        time.sleep(0.1)
+    return time.monotonic() - started
+
+
+def check(holds: bool, claim: str) -> None:
+    print(("ok      " if holds else "FAILED  ") + claim, flush=True)
+    if not holds:
+        sys.exit(1)
+
+
+class Lab:
+    """Hosts on a bridge. Each has its own home, so they share none of Ray's files."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.nodes = folder, dict[str, subprocess.Popen[bytes]]()
+        subprocess.run(["mount", "-t", "tmpfs", "none", "/run"], check=True)
+        for command in ("link set lo up", "link add lab type bridge", "link set lab up"):
+            ip(command)
+        for host, address in HOSTS.items():
+            (folder / host).mkdir()
+            (folder / host / "ray_bootstrap_config.yaml").write_text("{}")
+            ip(f"netns add {host}")
+            ip(f"link add to-{host} type veth peer name eth0 netns {host}")
+            ip(f"link set to-{host} master lab up")
+            for command in (
+                f"addr add {address}/24 dev eth0",
+                "link set eth0 up",
+                "link set lo up",
+            ):
+                ip(f"-n {host} {command}")
+            ip(f"-n {host} route add default dev eth0")
+        self.environment = os.environ | {
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_USAGE_STATS_REPORT_URL": "disabled",
+            "NUMBA_CACHE_DIR": str(CACHE),
+            "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+        }
+
+    def start(
+        self, host: str, log: str, *command: object, **environment: str
+    ) -> subprocess.Popen[bytes]:
+        home = str(self.folder / host)
+        with (self.folder / f"{log}.log").open("a") as output:
+            return subprocess.Popen(
+                ["ip", "netns", "exec", host, *map(str, command)],
+                env=self.environment | {"HOME": home, "RAY_TMPDIR": home} | environment,
+                cwd=home,
+                stdout=output,
+                stderr=output,
+            )
+
+    def said(self, log: str) -> str:
+        path = self.folder / f"{log}.log"
+        return path.read_text() if path.exists() else ""
+
+    def start_node(self, host: str, **environment: str) -> None:
+        """The head has no CPU for actors, since the learner runs there."""
+        role = (
+            ["--head", "--num-cpus=0"] if host == "head" else [f"--address={HEAD}", "--num-cpus=1"]
+        )
+        flags = ["--block", f"--node-ip-address={HOSTS[host]}", "--object-store-memory=200000000"]
+        (self.folder / f"{host}.log").write_text("")
+        self.nodes[host] = self.start(
+            host, host, "ray", "start", *role, *flags, PYTHONUNBUFFERED="1", **environment
+        )
+        until(lambda: "Ray runtime started" in self.said(host), f"the start of {host}")
+
+    def processes(self, host: str) -> list[psutil.Process]:
+        node = psutil.Process(self.nodes[host].pid)
+        return [node, *node.children(recursive=True)]
+
+    def kill_node(self, host: str) -> None:
+        for process in self.processes(host):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.nodes.pop(host).wait()
+
+    def signal_actor(self, host: str, number: int) -> None:
+        actor = next(
+            p for p in self.processes(host) if "".join(p.cmdline()).startswith("ray::Worker")
+        )
+        actor.send_signal(number)
+
+
+class Run:
+    def __init__(self, lab: Lab, name: str, games: int) -> None:
+        self.lab, self.name, self.folder = lab, name, lab.folder / name
+        self.flags = ["--games", games, "--seed", 11, "--out", self.folder]
+        self.flags += ["--set", "checkpoint.seconds=1", "--set", "replay.positions=300000"]
+
+    def launch(self, *where: str, **environment: str) -> subprocess.Popen[bytes]:
+        has_begun = (self.folder / "config.toml").exists()
+        command = ["resume", self.folder] if has_begun else ["train", *self.flags]
+        self.driver = self.lab.start("head", self.name, "tdleaf", *command, *where, **environment)
+        return self.driver
+
+    def latest(self, metric: str) -> float:
+        events = [event for event, _ in EventLog(self.folder).read()] if self.has_trained else []
+        logged = [event for event in events if "cluster/live_actors" in event.get("values", ())]
+        return (logged[-1]["values"] | {"games": logged[-1]["games"]})[metric] if logged else 0
+
+    @property
+    def has_trained(self) -> bool:
+        return EventLog(self.folder).path.exists()
+
+    def wait_for_actors(self, count: int) -> None:
+        until(lambda: self.latest("cluster/live_actors") == count, f"training on {count} actors")
+
+    def survives(self, fault: str, cause: Callable[[], None]) -> None:
+        """Recovered means: the lost batch was played again, and the learner has gone on."""
+        repeated = self.latest("cluster/replayed_batches")
+        cause()
+        seconds = until(lambda: self.latest("cluster/replayed_batches") > repeated, "the replay")
+        games = self.latest("games")
+        seconds += until(lambda: self.latest("games") > games, "more training")
+        check(seconds <= RECOVERY_SECONDS, f"{fault}: training went on within {seconds:.1f} s")
+
+    def weights(self) -> str:
+        if self.driver.wait(1800):
+            sys.exit(f"FAILED: {self.name} said:\n{self.lab.said(self.name)}")
+        return json.loads((self.folder / "summary.json").read_text())["weights_sha256"]
+
+
+def refusal(lab: Lab, case: str, message: str, address: str, **environment: str) -> None:
+    run, started = Run(lab, case.replace(" ", "-"), 100), time.monotonic()
+    status = run.launch("--address", address, **environment).wait(120)
+    seconds, said = time.monotonic() - started, lab.said(run.name)
+    is_clear = status == 1 and message in said and "Traceback" not in said
+    check(
+        is_clear and seconds <= MESSAGE_SECONDS,
+        f"{case}, after {seconds:.0f} s: {said.splitlines()[-1] if is_clear else said}",
+    )
+
+
+def refusals(lab: Lab) -> None:
+    refusal(lab, "no cluster", "cannot join", "auto")
+    lab.start_node("head")
+    refusal(lab, "a wrong port", "cannot join", f"{HOSTS['head']}:6380")
+    refusal(lab, "a port that is not Ray's head", "Ray cluster", f"{HOSTS['head']}:10001")
+    refusal(lab, "a wrong token", "token", HEAD, RAY_AUTH_TOKEN="wrong")
+    refusal(lab, "no free CPU", "no free CPU", "auto")
+    other = shutil.copytree(ROOT / "cluster", lab.folder / "other" / "cluster").parent
+    lab.start_node("w3", PYTHONPATH=str(other))
+    refusal(lab, "a node with other code", f"({HOSTS['w3']}) is refused: its tdleaf code", "auto")
+    lab.kill_node("w3")
+
+
+def node_faults(lab: Lab, run: Run) -> None:
+    run.launch("--address", "auto")
+    run.wait_for_actors(2)
+    run.survives("an actor killed", lambda: lab.signal_actor("w1", signal.SIGKILL))
+    run.wait_for_actors(2)
+    run.survives("an actor frozen", lambda: lab.signal_actor("w2", signal.SIGSTOP))
+    run.wait_for_actors(1)
+    run.wait_for_actors(2)
+    run.survives("a link cut", lambda: ip("link set to-w1 down"))
+    run.wait_for_actors(1)
+    ip("link set to-w1 up")
+    run.wait_for_actors(2)
+    print("ok      the link restored: its node has an actor again")
+    run.survives("a worker node killed", lambda: lab.kill_node("w2"))
+    run.wait_for_actors(1)
+    lab.start_node("w2")
+    run.wait_for_actors(2)
+    print("ok      a node added: it has an actor")
+
+
+def driver_kills(run: Run, count: int) -> None:
+    """Most moments fall in training, where there is state to lose, and some in start-up."""
+    dice = random.Random(0)
+    for _ in range(count):
+        starts = run.lab.said(run.name).count("Training with")
+        run.launch("--address", HEAD)
+        if dice.random() < 0.8:
+            until(lambda: run.lab.said(run.name).count("Training with") > starts, "training")  # noqa: B023
+        time.sleep(dice.uniform(0, 2.5))
+        run.driver.kill()
+        if run.driver.wait() != -signal.SIGKILL:
+            sys.exit(f"FAILED: the driver ended by itself:\n{run.lab.said(run.name)}")
+    print(f"ok      the driver killed {count} times, by game {run.latest('games'):,.0f}")
+
+
+def head_restart(lab: Lab, run: Run) -> None:
+    games = run.latest("games")
+    run.launch("--address", "auto")
+    until(lambda: run.latest("games") > games, "more training")
+    for host in list(lab.nodes):
+        lab.kill_node(host)
+    run.driver.wait(120)
+    for host in ("head", "w1", "w2"):
+        lab.start_node(host)
+    job = ["ray", "job", "submit", "--address", "http://127.0.0.1:8265", "--"]
+    run.driver = lab.start("head", run.name, *job, "tdleaf", "resume", run.folder)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--short", action="store_true", help="kill the driver 3 times, not 20")
+    parser.add_argument("--games", type=int, default=60_000, help="enough to outlast the faults")
+    options = parser.parse_args()
+    if os.getpid() != 1:
+        as_root = ["--map-root-user"] if os.geteuid() else []
+        private = ["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
+        os.execvp("unshare", ["unshare", *as_root, *private, sys.executable, *sys.argv])
+
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch:
+        lab = Lab(Path(scratch))
+        local, nodes, driver = (
+            Run(lab, name, options.games) for name in ("local", "nodes", "driver")
+        )
+        local.launch()
+        expected = local.weights()
+        print(f"The undisturbed local run: {expected}", flush=True)
+        refusals(lab)
+        lab.start_node("w1")
+        lab.start_node("w2")
+        node_faults(lab, nodes)
+        check(nodes.weights() == expected, "the same weights after all those faults")
+        driver_kills(driver, 3 if options.short else 20)
+        head_restart(lab, driver)
+        check(
+            driver.weights() == expected,
+            "the same weights after that, a head restart and `ray job submit`",
+        )
+
+
+if __name__ == "__main__":
+    main()

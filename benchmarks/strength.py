@@ -1,0 +1,68 @@
+"""Strength for the time spent: train on this machine, and play Debian's engines on equal clocks.
+
+Finished runs in the folder are used again. Nothing else should be running.
+
+    python benchmarks/strength.py [--minutes 2 10] [--seeds 1 2 3] [--games 200] [--book FILE]
+"""
+
+import argparse
+from pathlib import Path
+
+import tdleaf
+from arena.ratings import Estimate, mean_over_seeds
+from arena.stats import score_interval
+from engine.model_file import SHIPPED
+
+CLOCK = "2+0.02"
+OPENINGS_SEED = 2027  # no search or learning change was ever tested on these
+
+
+def play(name: str, model: Path, engine: str, games: int, book: Path | None) -> Estimate:
+    result = tdleaf.match(
+        model, f"uci:{engine}", games=games, clock=CLOCK, book=book, seed=OPENINGS_SEED
+    )
+    (low, high), (ours, theirs) = score_interval(result.pairs), result.thinking_seconds
+    print(
+        f"{name} v {engine}: {result.score:.1%} [{low:.1%}, {high:.1%}] of {result.games} games; "
+        f"time {ours:.0f} s to {theirs:.0f} s; forfeits {[len(own) for own in result.forfeits]}",
+        flush=True,
+    )
+    return Estimate(result.score, (high - low) / 3.92)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, nargs="*", default=[2, 10])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument(
+        "--engines",
+        nargs="*",
+        default=["ethereal-chess", "stockfish"],
+        help="for the shipped model",
+    )
+    parser.add_argument("--games", type=int, default=200)
+    parser.add_argument("--book", type=Path)
+    parser.add_argument("--out", type=Path, default=Path("runs/strength"))
+    options = parser.parse_args()
+    for minutes in options.minutes:
+        scores = []
+        for seed in options.seeds:
+            folder = options.out / f"{minutes:g}-minutes-seed-{seed}"
+            is_begun = (folder / "config.toml").exists()
+            run = (
+                tdleaf.resume(folder)
+                if is_begun
+                else tdleaf.train(minutes=minutes, seed=seed, out=folder)
+            )
+            scores.append(play(folder.name, run.folder, "glaurung", options.games, options.book))
+        print(
+            "{:g} minutes, over the seeds: {:.1%} ± {:.1%}".format(
+                minutes, *mean_over_seeds(scores)
+            )
+        )
+    for engine in options.engines:
+        play("the shipped model", SHIPPED, engine, options.games, options.book)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+"""From the rated runs of a sweep to one finding for each mix of settings."""
+
+from collections import defaultdict
+from statistics import fmean
+
+from arena.ratings import mean_over_seeds
+from cluster.grid import Cell, text_of
+from cluster.rating import Rated
+from tracking.report import Finding, Point
+
+
+def findings_of(
+    cells: list[Cell], curves: list[list[Rated]], compared_keys: list[str]
+) -> list[Finding]:
+    seeds = defaultdict[tuple[str, ...], list[list[Rated]]](list)
+    for cell, curve in zip(cells, curves, strict=True):
+        seeds[tuple(text_of(cell.values[key]) for key in compared_keys)].append(curve)
+    return [
+        Finding(dict(zip(compared_keys, values, strict=True)), len(group), _mean_curve(group))
+        for values, group in seeds.items()
+    ]
+
+
+def _mean_curve(curves: list[list[Rated]]) -> list[Point]:
+    """Lined up from the end, since a very short run may lack its early snapshots."""
+    return [
+        Point(
+            fmean(rated.games for rated in stage),
+            fmean(rated.cpu_seconds for rated in stage),
+            *mean_over_seeds([rated.elo for rated in stage]),
+            *mean_over_seeds([rated.win_rate for rated in stage]),
+        )
+        for stage in zip(*map(reversed, curves), strict=False)
+    ][::-1]

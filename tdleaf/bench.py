@@ -1,0 +1,101 @@
+"""Speeds, each measured beside the one that it is compared with."""
+
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import TypeAlias
+from unittest.mock import patch
+
+import chess
+
+from arena.contestants import Contestant, find_program
+from arena.games import Referee, player_for
+from arena.limits import Limit
+from arena.openings import openings
+from cluster.inline import train_inline
+from cluster.launch import train
+from cluster.site import Site
+from engine.errors import TdleafError
+from engine.model import Model
+from engine.model_file import read_model
+from engine.notation import game_from_board, to_chess_move
+from engine.searcher import Searcher
+from tracking.store import sqlite_uri
+
+Figures: TypeAlias = dict[str, float | None]
+
+LABELS = {
+    "search_nodes": "Nodes searched (it changes when the search does)",
+    "nodes_per_second": "Search, nodes/s",
+    "stockfish_nodes_per_second": "`stockfish bench`, nodes/s",
+    "stockfish_ratio": "Search over Stockfish",
+    "one_process_positions_per_second": "Training in one process, positions/s",
+    "ray_actors": "Ray actors",
+    "ray_positions_per_second": "Training through Ray, positions/s",
+    "ray_ratio": "Ray over one process",
+}
+_DEPTH = 13  # as in `stockfish bench`
+_REPEATS = 5
+_TRAINING_GAMES = 25_000
+_GAMES, _EVERY_PLIES, _UP_TO_PLY = 4, 12, 160
+
+
+def bench_search(model: Model) -> Figures:
+    """The two take turns, and the median of each counts."""
+    searcher, games = Searcher(model), [game_from_board(board) for board in _positions()]
+    searcher.set_limits(depth=_DEPTH)
+    stockfish, ours, theirs = find_program("stockfish"), list[float](), list[int]()
+    for _ in range(_REPEATS):
+        searcher.new_game()
+        started = time.perf_counter()
+        nodes = sum(searcher.search(game).nodes for game in games)
+        ours.append(nodes / (time.perf_counter() - started))
+        if stockfish:
+            said = subprocess.run(
+                [stockfish, "bench"], stdin=subprocess.DEVNULL, capture_output=True, text=True
+            ).stderr
+            theirs += map(int, re.findall(r"Nodes/second\s*: (\d+)", said))
+    speed, peer = statistics.median(ours), statistics.median(theirs) if theirs else None
+    return {
+        "search_nodes": nodes,
+        "nodes_per_second": speed,
+        "stockfish_nodes_per_second": peer,
+        "stockfish_ratio": peer and speed / peer,
+    }
+
+
+def bench_training() -> Figures:
+    """One default run twice over. Both play the same games and end with the same weights."""
+    layers, site = [("the benchmark", {"games": _TRAINING_GAMES})], Site.chosen()
+    with tempfile.TemporaryDirectory() as scratch:
+        store = sqlite_uri(Path(scratch, "mlflow.db"))
+        with patch.dict(os.environ, MLFLOW_TRACKING_URI=store):
+            _, through_ray = train(layers, Path(scratch, "ray"), site)
+        if through_ray["status"] != "finished":
+            raise KeyboardInterrupt
+        alone = train_inline(layers, Path(scratch, "alone"))
+    if alone["weights_sha256"] != through_ray["weights_sha256"]:
+        raise TdleafError("the two runs ended with different weights")
+    slow, fast = (run["positions"] / run["seconds"] for run in (alone, through_ray))
+    return {
+        "one_process_positions_per_second": slow,
+        "ray_actors": site.most_actors,
+        "ray_positions_per_second": fast,
+        "ray_ratio": fast / slow,
+    }
+
+
+def _positions() -> list[chess.Board]:
+    """From opening to endgame, and the same whatever model is timed."""
+    player = player_for(Contestant("shipped", Limit(nodes=2000), read_model()))
+    referee, boards = Referee(), []
+    for _, board in zip(range(_GAMES), openings(None, seed=0), strict=False):
+        referee.play(player, player, board, _UP_TO_PLY)
+        for ply, move in enumerate(referee.sheet.moves[: referee.sheet.plies]):
+            boards += [board.copy()] * (ply % _EVERY_PLIES == 0)
+            board.push(to_chess_move(move))
+    return boards

@@ -1,0 +1,157 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from cluster.config import (
+    PRESETS,
+    build_config,
+    flatten,
+    layers_from,
+    parse_assignments,
+    read_file,
+    to_toml,
+)
+from cluster.grid import read_grid
+from engine.errors import InputError
+from engine.model_file import save_model
+from engine.settings import value_at
+from tests.helpers import NET, noisy_model
+
+
+def config_from(text="", *assignments, **flags):
+    Path("run.toml").write_bytes(text.encode() if isinstance(text, str) else text)
+    return build_config(
+        layers_from("run.toml", ("--set", parse_assignments(assignments)), ("the flags", flags))
+    )
+
+
+def test_a_flag_beats_set_which_beats_the_file():
+    assert config_from("seed = 1", "seed=2", seed=3).seed == 3
+    assert config_from("seed = 1", "seed=2", seed=None).seed == 2
+    assert config_from("seed = 1").seed == 1
+
+
+def test_either_budget_replaces_both():
+    assert (config_from().minutes, config_from().games) == (2, None)
+    assert config_from("minutes = 5", games=100).minutes is None
+    assert config_from("games = 5", "minutes=1").games is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"td.lambda" = 0.5\n"model.kind" = "linear"',
+        '\ufeff\r\n[TD]\r\nLambda = 0.5\r\n\r\n[Model]\r\nKIND = "Linear"\r\n',
+        'td.lambda = 0.5 # λ\nmodel.kind = "linear"'.encode("utf-16"),
+        'td.lambda = 0.5 # café\nmodel.kind = "linear"'.encode("cp1252"),
+    ],
+    ids=range(4),
+)
+def test_a_file_as_people_save_it(text):
+    assert config_from(text) == config_from("", "td.lambda=0.5", "model.kind=linear")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("td.lamda = 1", "run.toml: td.lamda is not a setting. Did you mean td.lambda?"),
+        ("depth = 3", "Did you mean search.depth?"),
+        ("td = 3", "td is not a setting"),
+        ("td.lambda = 2", "run.toml: td.lambda = 2: should be less than or equal to 1"),
+        ("td.lambda = nan", "td.lambda = nan"),
+        ("search.depth = true", "search.depth = True: should be a valid integer"),
+        ("search.depth = [[0, 1], [0.5, 0]]", "run.toml: search.depth[1][1] = 0"),
+        ("search.depth = [[0.5, 1], [0.2, 2]]", "rising order"),
+        ("model.width = 1000000", "model.width = 1000000"),
+        ("model.kind = [1]", "model.kind"),
+        ("minutes = 'long'", "minutes = 'long'"),
+        ("games = 1\nminutes = 1", "one budget"),
+        ("td.view = 'backward'", "needs model.kind"),
+        ("model.init = 'material'\nmodel.kind = 'net'", "needs model.kind"),
+        ("model.init = 'gone.safetensors'", "model.init: gone.safetensors: No such file"),
+        ("sparring.opponents = ['stockfish']", "sparring.opponents[0]"),
+        ("seed = 1\nSEED = 2", "seed is given twice"),
+        ("My first run\nseed = 1", "line 1"),
+        ("a = " + "[" * 100_000, "run.toml: it is"),
+        ("#" * 2**21, "larger than the limit"),
+        ("[sweep]\nseed = [1]", "tdleaf sweep run.toml"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_refusals_name_the_key_and_the_cause(text, message):
+    with pytest.raises(InputError) as refusal:
+        config_from(text)
+    assert message in str(refusal.value)
+
+
+def test_schedules():
+    points = [(0.2, 1.0), (0.6, 3.0), (1.0, 0.0)]
+    assert [value_at(points, progress) for progress in (0, 0.4, 0.6, 0.9, 2)] == pytest.approx(
+        [1, 2, 3, 0.75, 0]
+    )
+    assert [value_at([(0, 1), (1, 3)], progress) for progress in (0.2, 0.3, 0.8)] == [1, 2, 3]
+    assert value_at(5, 0.5) == 5
+
+
+def test_defaults_follow_the_budget_and_what_is_given_holds():
+    assert config_from(minutes=2).search.depth != config_from(minutes=120).search.depth
+    assert config_from("search.depth = 2", minutes=120).search.depth == 2
+
+
+def test_the_stored_config_reads_back_the_same():
+    config = config_from("tracking.name = 'a, \"b\" [\\n]'", "td.lambda=[[0, 0], [1, 0.9]]")
+    assert build_config([("stored", flatten(tomllib.loads(to_toml(config))))]) == config
+
+
+def test_an_initial_model_gives_its_shape():
+    save_model(noisy_model(NET), Path("start.safetensors"))
+    assert config_from("model.init = 'start.safetensors'").model.shape == NET
+    with pytest.raises(InputError, match=r"model\.width = 64, but model\.init is a net 32 wide"):
+        config_from("model.init = 'start.safetensors'\nmodel.width = 64")
+
+
+@pytest.mark.parametrize("preset", sorted(path.stem for path in PRESETS.glob("*.toml")))
+def test_every_preset_is_valid(preset):
+    if any(key.startswith("sweep.") for key in read_file(preset)[1]):
+        assert len({cell.config.seed for cell in read_grid(preset, {}).cells}) >= 3
+    else:
+        assert build_config([read_file(preset)]) != build_config([])
+
+
+def grid_from(text, **overrides):
+    Path("grid.toml").write_text(text)
+    return read_grid("grid.toml", overrides)
+
+
+def test_a_grid_has_every_mix():
+    grid = grid_from(
+        'games = 9\n[sweep]\nseed = [1, 2]\n"td.lambda" = [0, 0.7]\n'
+        "search.depth = [1, [[0, 1], [1, 2]]]"
+    )
+    assert len({cell.folder_name for cell in grid.cells}) == 8
+    assert (
+        grid.cells[2].name
+        == grid.cells[2].config.tracking.name
+        == "td.lambda=0.7 search.depth=1 seed=1"
+    )
+    assert {(cell.config.games, cell.config.td.lam) for cell in grid.cells} == {(9, 0), (9, 0.7)}
+    assert len(grid_from("[sweep]\nseed = [1, 2]\ngames = [5, 6]", minutes=1).cells) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("seed = 1", r"needs a \[sweep\] table"),
+        ("[sweep]\nseed = 1", "seed needs a list"),
+        ("[sweep]\nseed = [1, 1]", "twice"),
+        ("[sweep]\nlambda = [1]", r"Did you mean td\.lambda"),
+        ("[sweep]\ntd.lambda = [0, 0.5, 7]", r"in the cell td\.lambda=7"),
+        ("[sweep]\nseed = [1]\n[rating]\nnodes = 0", "nodes = 0"),
+        (f"[sweep]\nseed = {list(range(100))}\ngames = {list(range(1, 101))}", "10,000 cells"),
+    ],
+    ids=range(7),
+)
+def test_every_cell_is_checked_first(text, cause):
+    with pytest.raises(InputError, match=cause):
+        grid_from(text)
