@@ -1,13 +1,95 @@
 """The defaults that follow the budget and the kind of run. A setting that the user gives wins."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 DEFAULT_MINUTES = 2
 
 
+class _Stage(NamedTuple):
+    minutes: float  # where it starts, on two cores
+    games: int  # and where in a budget of games
+    depth: int
+    round_games: int
+
+
+# Many shallow games teach more than a few deep ones, until the model has outgrown them.
+_STAGES = (
+    _Stage(0, 0, depth=1, round_games=96),
+    _Stage(0.12, 20_000, depth=2, round_games=128),
+    _Stage(2.5, 130_000, depth=3, round_games=128),
+    _Stage(8, 300_000, depth=4, round_games=256),
+    _Stage(40, 800_000, depth=5, round_games=256),
+    _Stage(150, 2_000_000, depth=6, round_games=256),
+)
+_LONGEST_FIRST_STAGE = 0.5  # of the budget
+_GAMES_IN_DEFAULT_MINUTES = 110_000
+
+
 def planned_defaults(given: dict[str, Any]) -> dict[str, Any]:
     """`given` is not checked yet, so it may hold anything."""
-    plan: dict[str, Any] = {}
-    if "games" not in given:
-        plan["minutes"] = DEFAULT_MINUTES
+    unit = "games" if "games" in given else "minutes"
+    usual = _GAMES_IN_DEFAULT_MINUTES if unit == "games" else DEFAULT_MINUTES
+    budget = given.get(unit, usual)
+    if not (isinstance(budget, int | float) and 0 < budget < 1e15):
+        budget = usual
+    plan = {unit: budget} | _stages(unit, budget)
+
+    def chosen(key: str) -> str:
+        return str(given.get(key)).lower()
+
+    is_net = chosen("model.kind") not in ("linear", "spline")
+    plan |= _for_a_net(max(budget / usual, 0.4)) if is_net else _for_tables()
+    if given.get("model.init", "random") not in ("random", "material"):  # it needs no easy start
+        plan["search.depth"] = max(plan["search.depth"][-1][1], 2)
+    if given.get("sparring.opponents"):  # games are few and slow, so each counts for more
+        plan |= {"search.depth": 4, "rounds.games": 16, "optimiser.games": 4, "replay.batches": 16}
+    if given.get("sparring.opponents") or given.get("td.only_foreseen"):
+        plan["td.step"] = "move"
+    if chosen("td.view") == "backward" or chosen("optimiser.kind") == "sgd":
+        plan |= _TEXTBOOK
     return plan
+
+
+def _stages(unit: str, budget: float) -> dict[str, Any]:
+    starts = [getattr(stage, unit) / budget for stage in _STAGES]
+    starts[1] = min(starts[1], _LONGEST_FIRST_STAGE)
+    reached = [
+        (_tidy(start), stage) for start, stage in zip(starts, _STAGES, strict=True) if start < 1
+    ]
+    return {
+        "search.depth": [[start, stage.depth] for start, stage in reached],
+        "rounds.games": [[start, stage.round_games] for start, stage in reached],
+    }
+
+
+def _for_a_net(length: float) -> dict[str, Any]:
+    """`length` is the budget over the default one. More games need less restraint."""
+    rate = 3.2e-3 / length**0.25
+    return {
+        "model.width": 128 if length < 4 else 256,
+        "td.lambda": [[0, 0.5], [1, 0.7]],
+        "optimiser.rate": [[0, _tidy(rate)], [1, _tidy(rate / 20)]],
+        "optimiser.decay": _tidy(0.12 / length**0.4),
+    }
+
+
+def _for_tables() -> dict[str, Any]:
+    return {
+        "optimiser.rate": [[0, 4e-3], [0.2, 1e-3], [1, 5e-5]],
+        "optimiser.decay": 0,
+        "replay.batches": 4,
+    }
+
+
+_TEXTBOOK = {
+    "optimiser.kind": "sgd",
+    "optimiser.rate": 2e-3,
+    "optimiser.games": 1,
+    "optimiser.decay": 0,
+    "optimiser.average": 0,
+    "replay.batches": 0,
+}
+
+
+def _tidy(number: float) -> float:
+    return float(f"{number:.2g}")

@@ -1,9 +1,10 @@
 """How functions are compiled and cached, and the records that they work on."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
-import logging
+import mmap
 import os
 import re
 from collections.abc import Callable
@@ -14,11 +15,8 @@ import numba
 import numpy as np
 import platformdirs
 from filelock import FileLock
-from numba.core import event, ir, types
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
-from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.registry import CPUDispatcher
-from numba.core.typed_passes import NopythonRewrites
+
+from engine.compiler import Dispatcher, KernelCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 Record: TypeAlias = Any  # one element of a structured array, whose fields are attributes
@@ -35,8 +33,6 @@ _OPTIONS = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
 }
 
-log = logging.getLogger("tdleaf")
-
 
 def kernel(function: F) -> F:
     """Compile a function that only compiled code calls.
@@ -44,7 +40,7 @@ def kernel(function: F) -> F:
     It may not allocate, return an array or use a negative index.
     """
     options = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(F, _Dispatcher(function, targetoptions=options, pipeline_class=_KernelCompiler))
+    return cast(F, Dispatcher(function, targetoptions=options, pipeline_class=KernelCompiler))
 
 
 def inlined(function: F) -> F:
@@ -52,12 +48,12 @@ def inlined(function: F) -> F:
 
     Two kernels that call each other crash when they are loaded from the cache.
     """
-    return cast(F, _Dispatcher(function, targetoptions={**_OPTIONS, "inline": "always"}))
+    return cast(F, Dispatcher(function, targetoptions={**_OPTIONS, "inline": "always"}))
 
 
 def compiled(function: F) -> F:
     """Compile a function that Python calls too, and keep its machine code on disk."""
-    dispatcher = _Dispatcher(function, targetoptions=dict(_OPTIONS))
+    dispatcher = Dispatcher(function, targetoptions=dict(_OPTIONS))
     # Numba would miss an edit to a callee in another file, so the folder is named by them all.
     folder = CACHE / "compiled" / _digest(Path(inspect.getfile(function)))
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
@@ -80,62 +76,16 @@ def record(*, padded: bool = False, **fields: Any) -> np.dtype:
 
 
 def aligned_zeros(count: int, dtype: Any) -> np.ndarray:
-    """Zeros that start on a cache line. Pages cost no memory until they are written."""
-    size = count * np.dtype(dtype).itemsize
-    memory = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(dtype)
+    """Pages that cost no memory until they are written, and go back to the system when dropped."""
+    pages = mmap.mmap(-1, max(count * np.dtype(dtype).itemsize, 1), access=mmap.ACCESS_COPY)
+    with contextlib.suppress(AttributeError, OSError):  # only Linux has huge pages to ask for
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, dtype, count)
 
 
 def new(dtype: np.dtype) -> Record:
     """One zeroed record."""
     return aligned_zeros(1, dtype).view(np.recarray)[0]
-
-
-class _Dispatcher(CPUDispatcher):
-    """Widens every integer argument to int64.
-
-    Numba would compile a function again for each literal and each integer width it is called with.
-    """
-
-    def get_call_template(self, args: Any, kws: Any) -> Any:
-        widened = [
-            types.int64 if isinstance(a, types.Integer) else types.unliteral(a) for a in args
-        ]
-        return super().get_call_template(widened, kws)
-
-
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _UnsignedIndices(FunctionPass):
-    """Spares every array access Numba's test for a negative index."""
-
-    _name = "unsigned_indices"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        for access, signature in list(state.calltypes.items()):
-            is_access = isinstance(access, ir.SetItem) or getattr(access, "op", "") == "getitem"
-            if is_access and isinstance(signature.args[0], types.Array):
-                array, index, *value = signature.args
-                if isinstance(index, types.Integer):
-                    index = types.uintp
-                elif isinstance(index, types.BaseTuple) and all(
-                    isinstance(i, types.Integer) for i in index
-                ):
-                    index = types.UniTuple(types.uintp, len(index))
-                del state.calltypes[access]
-                state.calltypes[access] = signature.replace(args=(array, index, *value))
-        return True
-
-
-class _KernelCompiler(CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_UnsignedIndices, NopythonRewrites)
-        passes.finalize()
-        return [passes]
 
 
 @functools.cache
@@ -150,20 +100,3 @@ def _digest(source: Path) -> str:
     """A hash of a module, and of all that it imports from this project."""
     imported = "".join(_digest(path) for path in _imports(source))
     return hashlib.sha256(source.read_bytes() + imported.encode()).hexdigest()[:16]
-
-
-class _CompileNotice(event.Listener):
-    """Says once why nothing seems to happen."""
-
-    told = False
-
-    def on_start(self, compile_event: Any) -> None:
-        if not self.told and isinstance(compile_event.data["dispatcher"], _Dispatcher):
-            self.told = True
-            log.info("Compiling for this CPU. It takes up to a minute, and the result is kept.")
-
-    def on_end(self, compile_event: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())

@@ -62,16 +62,15 @@ Schedule: TypeAlias = Annotated[
 
 
 def value_at(schedule: Schedule[Number], progress: float) -> Number:
-    """Straight lines between the points, level beyond them. Whole numbers are rounded."""
+    """A whole number holds until the next point. Other numbers go there in a straight line."""
     if not isinstance(schedule, list):
         return schedule
     start, value = schedule[0]
     for end, later in schedule:
-        if start < progress < end:
-            between = value + (later - value) * (progress - start) / (end - start)
-            return round(between) if isinstance(value, int) else between
         if progress >= end:
             start, value = end, later
+        elif start < progress and not isinstance(value, int):
+            return value + (later - value) * (progress - start) / (end - start)
     return value
 
 

@@ -52,7 +52,7 @@ class Learner:
         self._gradient = zeros(model.shape)
         self._sums = np.empty((2, 0, model.shape.width), np.float32)
         self._optimiser = Adam(model.shape) if optimiser.kind == "adam" else Sgd()
-        self._replay = Replay(replay.positions)
+        self._replay = Replay(replay.positions, replay.recency)
         self._steps = np.zeros((), np.int64)
 
     def update(self, games: Trajectories, lesson: Lesson) -> float:
@@ -63,6 +63,7 @@ class Learner:
         self._make_room(games.episodes)
         squared_error = 0.0
         for batch in games.split(self._settings.games):
+            self._shrink(lesson.rate * self._settings.decay * (1 + lesson.replays))
             squared_error += self._step(batch, rule, lesson.rate)
             for _ in range(lesson.replays):
                 self._step(self._replay.sample(len(batch.episodes), random), rule, lesson.rate)
@@ -99,6 +100,10 @@ class Learner:
         longest, width = max(2, episodes["length"].max(initial=0)), self._shape.width
         if longest > self._sums.shape[1]:
             self._sums = aligned_zeros(2 * longest * width, np.float32).reshape(2, longest, width)
+
+    def _shrink(self, decay: float) -> None:
+        for tensor in (self.weights.inputs, self.weights.outputs):
+            tensor *= np.float32(math.exp(-decay))
 
     def _keep_within_limits(self) -> None:
         for name, spec in self._shape.tensors.items():

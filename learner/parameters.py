@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.jit import aligned_zeros
+from engine.jit import aligned_zeros, kernel
 from engine.model import Model, Shape, by_piece
 
 
@@ -55,3 +55,10 @@ def to_model(weights: Parameters, shape: Shape) -> Model:
         for name, spec in shape.tensors.items()
     }
     return Model(shape, tensors)
+
+
+@kernel
+def add_scaled(target: np.ndarray, source: np.ndarray, scale: float | np.float32) -> None:
+    factor = np.float32(scale)
+    for index in range(len(target)):
+        target[index] += factor * source[index]

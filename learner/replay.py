@@ -11,7 +11,8 @@ from engine.trajectory import EPISODE, STEP, Trajectories, are_sound
 class Replay:
     """A ring of steps. A game is dropped when its first step is overwritten."""
 
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, capacity: int, recency: float = 1) -> None:
+        self._recency = recency
         # Written now, so that the memory that a run needs shows at its start.
         self._ring = np.full(capacity * STEP.itemsize, 0, np.uint8).view(STEP)
         self.episodes = np.empty(0, EPISODE)
@@ -27,7 +28,9 @@ class Replay:
         self.episodes = episodes.view(EPISODE)[oldest:]
 
     def sample(self, count: int, random: np.random.Generator) -> Trajectories:
-        chosen = random.integers(len(self.episodes), size=count)
+        """Any game may be drawn, but the newer ones, which are played better, more often."""
+        ages = len(self.episodes) * random.random(count) ** self._recency
+        chosen = len(self.episodes) - 1 - ages.astype(np.int64)
         starts, ends = self._bounds[chosen], self._bounds[chosen + 1]
         steps = np.empty((ends - starts).sum(), STEP)
         _gather(self._ring, starts, ends, steps)

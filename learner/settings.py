@@ -35,12 +35,16 @@ class OptimiserSettings(Section):
     """α, the step size."""
     games: int = Field(16, ge=1, le=4096)
     """Games for each step."""
+    decay: float = Field(0.15, ge=0, le=100)
+    """Weight decay: each step shrinks the weights by this times the rate."""
     average: float = Field(0.998, ge=0, lt=1)
     """Actors and the saved model use a running average of the weights, with this decay a step."""
 
 
 class ReplaySettings(Section):
-    batches: Schedule[Annotated[int, Field(ge=0, le=1000)]] = 6
+    batches: Schedule[Annotated[int, Field(ge=0, le=1000)]] = 12
     """Steps on stored games after each step on new ones."""
-    positions: int = Field(3_000_000, ge=10_000, le=100_000_000)
+    recency: float = Field(2.5, ge=1, le=100)
+    """A draw's age is a random fraction of the store, to this power. At 1 all games are alike."""
+    positions: int = Field(4_000_000, ge=10_000, le=100_000_000)
     """How many of the latest positions are stored, at 40 bytes each."""

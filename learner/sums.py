@@ -10,7 +10,7 @@ from engine.features import Layout, input_row
 from engine.intrinsics import lowest, pop_lowest
 from engine.jit import kernel
 from engine.trajectory import changed_squares, filled_squares, piece_at, squares_of_king
-from learner.parameters import Parameters
+from learner.parameters import Parameters, add_scaled
 
 
 @kernel
@@ -36,9 +36,9 @@ def spread_to_inputs(
     for t in range(len(steps) - 1, -1, -1):
         _for_changed_rows(layout, steps, t, side, gradient.inputs, slopes[t], True)
         if _follows_on(layout, steps, t, side):
-            _add(slopes[t - 1], slopes[t], 1)
+            add_scaled(slopes[t - 1], slopes[t], 1)
         elif layout.is_net:
-            _add(gradient.bias, slopes[t], 1)
+            add_scaled(gradient.bias, slopes[t], 1)
 
 
 @kernel
@@ -63,9 +63,9 @@ def _for_changed_rows(
             if layout.is_net or piece & 1 == side:
                 row = rows[input_row(layout, view, piece, square)]
                 if is_backward:
-                    _add(row, units, sign)
+                    add_scaled(row, units, sign)
                 else:
-                    _add(units, row, sign)
+                    add_scaled(units, row, sign)
 
 
 @kernel
@@ -76,13 +76,6 @@ def _follows_on(layout: Layout, steps: np.ndarray, t: int, side: int) -> bool:
 @kernel
 def _view(layout: Layout, steps: np.ndarray, t: int, side: int) -> int:
     return layout.views[side, lowest(squares_of_king(steps[t], side))]
-
-
-@kernel
-def _add(target: np.ndarray, source: np.ndarray, sign: int) -> None:
-    factor = np.float32(sign)
-    for unit in range(len(target)):
-        target[unit] += factor * source[unit]
 
 
 @kernel

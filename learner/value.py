@@ -81,7 +81,7 @@ def _output_slopes(
     step: Step,
     own: np.ndarray,
     other: np.ndarray,
-    slope: float,
+    slope: np.float32,
     gradient: Parameters,
 ) -> None:
     """Add to the head's gradient, and overwrite each sum with the slope at it."""

@@ -2,6 +2,7 @@
 
 import json
 import random
+import socket
 import subprocess
 import sys
 import time
@@ -93,3 +94,8 @@ def needs(program):
 
 def fake_engine(behaviour):
     return f"uci:'{sys.executable}' '{TESTS / 'fake_engine.py'}' {behaviour}"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]

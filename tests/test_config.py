@@ -90,7 +90,8 @@ def test_schedules():
     assert [value_at(points, progress) for progress in (0, 0.4, 0.6, 0.9, 2)] == pytest.approx(
         [1, 2, 3, 0.75, 0]
     )
-    assert [value_at([(0, 1), (1, 3)], progress) for progress in (0.2, 0.3, 0.8)] == [1, 2, 3]
+    assert [value_at([(0, 1), (0.5, 3)], progress) for progress in (0.4, 0.5, 0.8)] == [1, 3, 3]
+    assert value_at(config_from("td.lambda = [[0, 0], [1, 1]]").td.lam, 0.25) == 0.25
     assert value_at(5, 0.5) == 5
 
 

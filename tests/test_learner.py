@@ -169,7 +169,9 @@ def test_plain_sgd_is_the_textbook_update():
     game = Trajectories(game.steps, game.episodes.copy())
     game.episodes["finished"], game.episodes["result"] = True, 1
     td = TdSettings(gamma=0.9, pawn=float(np.tanh(0.25)))
-    learner = Learner(model, td, OptimiserSettings(kind="sgd", games=1), SMALL_REPLAY, seed=0)
+    learner = Learner(
+        model, td, OptimiserSettings(kind="sgd", games=1, decay=0), SMALL_REPLAY, seed=0
+    )
     before, values = learner.weights.offsets[0], values_of(LINEAR, learner.weights, game.steps)
     learner.update(game, Lesson(lam=0.7, rate=0.01, replays=0))
 

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import signal
-import socket
 import subprocess
 import sys
 import urllib.request
@@ -12,15 +11,10 @@ from pathlib import Path
 import pytest
 from mlflow import MlflowClient
 
-from tests.helpers import summary_of, tdleaf, wait_for
+from tests.helpers import free_port, summary_of, tdleaf, wait_for
 from tracking.courier import Courier
 from tracking.events import EventLog, read_receipt
 from tracking.store import ENVIRONMENT, store_uri, without_password
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @contextlib.contextmanager

@@ -1,0 +1,65 @@
+"""A sweep, as a researcher finds it in a browser."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.helpers import TDLEAF, free_port, needs, tdleaf
+
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@pytest.mark.slow
+@needs("chromium")
+def test_the_link_opens_on_the_sweep():
+    Path("grid.toml").write_text(
+        'games = 400\nrating.games = 10\n[sweep]\n"td.lambda" = [0, 0.7]\n"search.depth" = [1, 2]\n'
+    )
+    tdleaf("sweep", "grid.toml")
+    expect.set_options(timeout=60_000)
+    with (
+        subprocess.Popen(
+            [*TDLEAF, "ui", "--port", str(free_port())], stdout=subprocess.PIPE, text=True
+        ) as server,
+        sync_playwright() as playwright,
+    ):
+        try:
+            link = re.search(r"http://127\.0\.0\.1\S+", server.stdout.readline())[0]
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=OFFLINE
+            )
+            page = browser.new_page(viewport={"width": 1500, "height": 800})
+            look_around(page, link)
+        finally:
+            server.terminate()
+    assert server.returncode == 0
+
+
+def look_around(page, link):
+    page.goto(link)
+    for lam, depth in [(0, 1), (0, 2), (0.7, 1), (0.7, 2)]:
+        expect(
+            page.get_by_role("link", name=f"td.lambda={lam} search.depth={depth}")
+        ).to_be_visible()
+    page.screenshot(path="runs.png")
+
+    page.get_by_role("link", name="td.lambda=0.7 search.depth=2").click()
+    expect(
+        page.get_by_role("row").filter(has_text=re.compile(r"^td\.lambda\s*0\.7$"))
+    ).to_be_attached()
+    page.get_by_role("link", name="win_rate/material").click()
+    expect(page.locator(".js-plotly-plot .scatterlayer path").first).to_be_attached()
+    page.screenshot(path="chart.png")
+
+    page.goto(link)
+    page.get_by_role("link", name="grid", exact=True).click()
+    page.get_by_role("tab", name="Artifacts").click()
+    page.get_by_text("heat_map.png").first.click()
+    page.wait_for_function(
+        "[...document.images].some(i => i.src.startsWith('data:image/png') && i.naturalWidth > 400)"
+    )
+    page.screenshot(path="heat_map.png")
