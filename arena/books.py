@@ -38,7 +38,7 @@ def read_book(path: Path, seed: int = 0) -> Iterator[chess.Board]:
         boards = _pgn_games(path, text, dice) if is_pgn else _positions(path, text, dice)
     first = list(itertools.islice(boards, _CHECKED_FIRST))
     if not first:
-        raise InputError(f"{path}: it holds no positions")
+        raise InputError(f"{path}: it holds no positions past the start of a game")
     return itertools.chain(first, boards)
 
 
@@ -90,11 +90,23 @@ def _polyglot_lines(path: Path, dice: random.Random) -> Iterator[chess.Board]:
         unpacked.flush()
         reader = chess.polyglot.open_reader(unpacked.name)
     with reader:
-        while reader.get(chess.Board()):
+        while _book_move(reader, chess.Board(), dice):
             board = chess.Board()
-            while len(board.move_stack) < BOOK_PLIES and reader.get(board):
-                board.push(reader.weighted_choice(board, random=dice).move)
+            while len(board.move_stack) < BOOK_PLIES and (move := _book_move(reader, board, dice)):
+                board.push(move)
             yield _before_the_end(board)
+
+
+def _book_move(reader: chess.polyglot.MemoryMappedReader, board: chess.Board, dice: random.Random) -> chess.Move | None:
+    """A repertoire has one side's moves only. The other side's are those that stay in it."""
+    if reader.get(board):
+        return reader.weighted_choice(board, random=dice).move
+    staying = []
+    for move in list(board.legal_moves):
+        board.push(move)
+        staying += [move] if reader.get(board) else []
+        board.pop()
+    return dice.choice(staying) if staying else None
 
 
 def _before_the_end(board: chess.Board) -> chess.Board:

@@ -1,5 +1,6 @@
 """One UCI `go`: a search on a thread of its own, which reports and answers exactly once."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -13,6 +14,8 @@ from engine.notation import from_chess_move
 from engine.searcher import Searcher, SearchResult
 
 _QUIET_SECONDS = 0.005  # the first depths are not worth the time that reporting them takes
+_LONGEST_SURE_MATE = 3
+_PLIES_FOR_REDUCTIONS = 16
 
 
 class UciSearch(threading.Thread):
@@ -39,6 +42,8 @@ class UciSearch(threading.Thread):
 
         searcher.set_limits(numbers.get("depth"), numbers.get("nodes"))
         searcher.keep_to([from_chess_move(game, move) for move in go.search_moves])
+        # Pruning can hide a sacrifice, so a short mate is looked for without it.
+        searcher.state.selective = numbers.get("mate", math.inf) > _LONGEST_SURE_MATE
         if not go.ponder:
             self.ponder_hit()
 
@@ -68,8 +73,8 @@ class UciSearch(threading.Thread):
     def _after_depth(self) -> None:
         if "mate" in self._go.numbers:
             result, wanted = self._searcher.result(), max(self._go.numbers["mate"], 1)
-            # Reductions hide a mate for some plies, but a search for one must end somewhere.
-            if 0 < (result.mate or 0) <= wanted or result.depth >= 2 * wanted + 16:
+            last_depth = 2 * wanted - 1 + _PLIES_FOR_REDUCTIONS * (wanted > _LONGEST_SURE_MATE)
+            if 0 < (result.mate or 0) <= wanted or result.depth >= last_depth:
                 self._searcher.stop()
         if self.is_endless or time.monotonic() - self._began > _QUIET_SECONDS:
             self._report()

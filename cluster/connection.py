@@ -5,14 +5,18 @@ import logging
 import os
 import secrets
 import socket
+import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from typing import Any, TypeVar
 from unittest.mock import patch
+
+import psutil
 
 from engine.errors import InputError, TdleafError
 from engine.jit import CACHE
@@ -66,7 +70,8 @@ def connected(address: str | None, local_cpus: int) -> Iterator[None]:
             # Ray puts the working folder on its workers' path, where a user's learner.py would win.
             with contextlib.chdir(home):
                 _join(address) if address else _start_locally(local_cpus, Path(home))
-            yield
+            with contextlib.nullcontext() if address else _cleared_if_killed(home):
+                yield
         finally:
             if "ray" in sys.modules:
                 # Leaving a cluster whose head is gone would take minutes.
@@ -96,6 +101,24 @@ def _start_locally(cpus: int, home: Path) -> None:
             _node_ip_address="127.0.0.1",
             _temp_dir=str(home),
         )
+    # `ray.init` has no switch for these, which take 280 MB and have nothing to do here.
+    node: Any = ray._private.worker._global_node
+    for end_helper in (node.kill_monitor, node.kill_log_monitor, node.kill_dashboard):
+        end_helper(check_alive=False)
+
+
+@contextlib.contextmanager
+def _cleared_if_killed(home: str) -> Iterator[None]:
+    """After a SIGKILL, Ray's two agents would stay for over a minute, and its files for good."""
+    raylet = sys.modules["ray"]._private.worker._global_node.all_processes["raylet"][0].process
+    agents = [str(child.pid) for child in psutil.Process(raylet.pid).children()]
+    # `read` returns when this process is gone, since that closes the pipe.
+    command = ["sh", "-c", 'read _; kill -9 "$@"; sleep 1; rm -rf "$0"', home, *agents]
+    with subprocess.Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True) as watcher:
+        try:
+            yield
+        finally:
+            watcher.kill()
 
 
 def _token_settings() -> dict[str, str]:

@@ -119,14 +119,14 @@ class Learner:
         average += self.weights.flat
 
     def _check_health(self, squared_error: float) -> None:
-        spec = self._shape.tensors["inputs"]
-        at_limit = np.count_nonzero(
-            np.abs(self.weights.inputs) >= np.float32(spec.limit / spec.scale)
-        )
         if not math.isfinite(squared_error + self._average.flat.sum()):
             raise DivergedError("some weights are not numbers")
-        if at_limit > _MOST_AT_LIMIT * spec.size:
-            raise DivergedError(f"{at_limit / spec.size:.0%} of weights hit their limit")
+        for name in ("inputs", "offsets"):  # a sound model's are far inside their limits
+            spec = self._shape.tensors[name]
+            limit = np.float32(spec.limit / spec.scale)
+            share = np.count_nonzero(np.abs(getattr(self.weights, name)) >= limit) / spec.size
+            if share > _MOST_AT_LIMIT:
+                raise DivergedError(f"{share:.0%} of its {name} are at their limit")
 
     def _arrays(self) -> Tensors:
         own = {"weights": self.weights.flat, "average": self._average.flat, "steps": self._steps}

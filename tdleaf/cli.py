@@ -30,6 +30,7 @@ for panel, commands in {
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here needs its idle threads
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     terminal.show_notices()
     try:
         app(arguments, prog_name="tdleaf")

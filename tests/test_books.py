@@ -74,7 +74,8 @@ def test_bad_books_are_refused_by_name(name, data, cause):
         positions(name, data)
 
 
-def test_polyglots_king_takes_rook_castles():
+@pytest.mark.parametrize("every", [1, 2], ids=["both sides", "White only"])
+def test_polyglots_king_takes_rook_castles(every):
     board, entries = chess.Board(), []
     for text in ["e2e4", "e7e5", "g1f3", "b8c6", "f1c4", "f8c5", "e1h1"]:
         move = chess.Move.from_uci(text)
@@ -88,7 +89,7 @@ def test_polyglots_king_takes_rook_castles():
             )
         )
         board.push(move)
-    Path("book.bin").write_bytes(b"".join(sorted(entries)))
+    Path("book.bin").write_bytes(b"".join(sorted(entries[::every])))
     opening = next(read_book(Path("book.bin")))
     assert opening.peek().uci() == "e1g1"
     assert opening.board_fen().endswith("RNBQ1RK1")

@@ -108,7 +108,7 @@ def test_the_leaf_evaluates_to_the_score(model, limit):
     ],
 )
 def test_mates(fen, move, mate):
-    result = search(Searcher(material_model()), chess.Board(fen), depth=10)
+    result = search(Searcher(material_model()), chess.Board(fen), depth=16)
     assert (result.move.uci(), result.mate) == (move, mate)
 
 

@@ -82,7 +82,7 @@ def running(*arguments, cwd):
             if (other.info["environ"] or {}).get("TDLEAF_TEST") == marker
         ]
 
-    wait_for(lambda: not survivors(), 60)
+    wait_for(lambda: not survivors(), 30)
 
 
 def test_a_run_leaves_a_model_that_has_learned(whole):

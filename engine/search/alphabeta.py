@@ -29,7 +29,7 @@ from engine.search.tree import (
     evaluate,
     extend_line,
     is_drawn,
-    is_too_deep,
+    must_stop,
     pass_down,
     settle,
     start_line,
@@ -40,7 +40,7 @@ from engine.search.tree import (
 @kernel
 def alpha_beta(search: Search, node: Node, alpha: int, beta: int, depth: int) -> int:
     """The node's score if it lies between alpha and beta, and otherwise a bound on it."""
-    if depth <= 0 or is_too_deep(node):
+    if depth <= 0 or must_stop(search, node):
         return quiescence(search, node, alpha, beta, 0)
     start_line(node)
     if node.ply > 0 and is_drawn(search, node):
@@ -73,6 +73,8 @@ def _search_moves(search: Search, node: Node, hint: Hint, alpha: int, beta: int,
     if node.excluded == NO_MOVE and may_be_singular(search, node, hint, depth):
         threshold = hint[1] - depth
         others = _score_of_other_moves(search, node, table_move, threshold, depth)
+        if search.aborted:
+            return 0
         if others >= beta and threshold >= beta and not is_principal:
             return threshold  # several moves refute this node
         extension = _singular_extension(node, hint, others, threshold, beta, is_principal)

@@ -14,7 +14,7 @@ from engine.search.tree import (
     evaluate,
     extend_line,
     is_drawn,
-    is_too_deep,
+    must_stop,
     settle,
     start_line,
     step_down,
@@ -31,7 +31,7 @@ def quiescence(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
     start_line(node)
     if is_drawn(search, node):
         return settle(node, False)
-    if is_too_deep(node):
+    if must_stop(search, node):
         return evaluate(search, node)
 
     best, in_check = -INFINITE, node.position.checkers != 0

@@ -85,8 +85,8 @@ def is_drawn(search: Search, node: Node) -> bool:
 
 
 @kernel
-def is_too_deep(node: Node) -> bool:
-    return node.ply >= MAX_PLY - 1
+def must_stop(search: Search, node: Node) -> bool:
+    return search.aborted or node.ply >= MAX_PLY - 1
 
 
 @kernel

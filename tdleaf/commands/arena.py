@@ -172,7 +172,6 @@ def uci(model: OptionalModel = None) -> None:
     weights = read_model(model)
     from arena.uci import UciEngine
 
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False) as lines:
         UciEngine(weights, sys.stdout).serve(lines)
 
