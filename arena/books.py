@@ -97,7 +97,9 @@ def _polyglot_lines(path: Path, dice: random.Random) -> Iterator[chess.Board]:
             yield _before_the_end(board)
 
 
-def _book_move(reader: chess.polyglot.MemoryMappedReader, board: chess.Board, dice: random.Random) -> chess.Move | None:
+def _book_move(
+    reader: chess.polyglot.MemoryMappedReader, board: chess.Board, dice: random.Random
+) -> chess.Move | None:
     """A repertoire has one side's moves only. The other side's are those that stay in it."""
     if reader.get(board):
         return reader.weighted_choice(board, random=dice).move

@@ -96,7 +96,7 @@ def _points(board: chess.Board, codes: dict[str, Any]) -> dict[chess.Move, int]:
     if graded:
         points: dict[chess.Move, int] = {}
         for name, earned in graded:  # a move that is named twice keeps its higher points
-            move = board.parse_uci(name) if "c9" in codes else board.parse_san(name)
+            move = board.parse_san(name)  # which reads g1f3 too
             points[move] = max(earned, points.get(move, 0))
         return points
     if not (codes.get("bm") or codes.get("am")):

@@ -119,7 +119,9 @@ def parse_assignments(assignments: Iterable[str]) -> Settings:
             raise InputError(f"--set {assignment}: write KEY=VALUE, such as td.lambda=0.5")
         key = key.lower()
         try:
-            value = tomllib.loads(f"value = {text.lower() if text.istitle() else text}")["value"]
+            value = tomllib.loads(f"value = {text.lower() if text in ('True', 'False') else text}")[
+                "value"
+            ]
         except (ValueError, RecursionError):
             value = text
         wants_text = key in KEYS and KEYS[key].annotation is str

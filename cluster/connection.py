@@ -29,11 +29,11 @@ _OBJECT_STORE_BYTES = 256 * 2**20
 _LONGEST_TEMPORARY_PATH = 22  # Ray's socket paths must fit in 107 bytes
 _TOKEN = secrets.token_hex(32)  # one for the process, since Ray keeps the first that it reads
 
-# Ray reads some of these when it is imported, so this module imports it late.
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled",  # or the head posts one report anyway
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run` uploads the working folder
+    "RAY_ENABLE_AUTO_CONNECT": "0",  # or a thread's call after the shutdown starts a Ray of its own
 }
 _LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
@@ -81,15 +81,22 @@ def connected(address: str | None, local_cpus: int) -> Iterator[None]:
                     )
 
 
+def _import_ray() -> Any:
+    """Late, because Ray reads some settings as it is imported."""
+    with patch.dict(os.environ, _QUIET):
+        import ray
+    return ray
+
+
 def _start_locally(cpus: int, home: Path) -> None:
     # Without this file in its home, the head probes the clouds' metadata addresses.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     private = {"HOME": str(home), "NUMBA_CACHE_DIR": str(CACHE), **_token_settings()}
-    with patch.dict(os.environ, _QUIET | _LOOPBACK_ONLY | private):
-        import ray
-
-        if ray._private.ray_constants.ENABLE_RAY_CLUSTER:  # the caller imported Ray before us
-            ray._private.ray_constants.ENABLE_RAY_CLUSTER = False
+    ray = _import_ray()
+    with (
+        patch.dict(os.environ, _QUIET | _LOOPBACK_ONLY | private),
+        patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False),  # the same, for us
+    ):
         ray.init(
             address="local",
             num_cpus=cpus,
@@ -102,7 +109,7 @@ def _start_locally(cpus: int, home: Path) -> None:
             _temp_dir=str(home),
         )
     # `ray.init` has no switch for these, which take 280 MB and have nothing to do here.
-    node: Any = ray._private.worker._global_node
+    node = ray._private.worker._global_node
     for end_helper in (node.kill_monitor, node.kill_log_monitor, node.kill_dashboard):
         end_helper(check_alive=False)
 
@@ -114,7 +121,9 @@ def _cleared_if_killed(home: str) -> Iterator[None]:
     agents = [str(child.pid) for child in psutil.Process(raylet.pid).children()]
     # `read` returns when this process is gone, since that closes the pipe.
     command = ["sh", "-c", 'read _; kill -9 "$@"; sleep 1; rm -rf "$0"', home, *agents]
-    with subprocess.Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True) as watcher:
+    with subprocess.Popen(
+        command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True
+    ) as watcher:
         try:
             yield
         finally:
@@ -135,9 +144,8 @@ def _join(address: str) -> None:
         if address != "auto":
             host, _, port = address.rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
+        ray = _import_ray()
         with patch.dict(os.environ, _QUIET):
-            import ray
-
             joining = in_background(
                 lambda: ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
             )

@@ -41,8 +41,8 @@ def planned_defaults(given: dict[str, Any]) -> dict[str, Any]:
     plan |= _for_a_net(max(budget / usual, 0.4)) if is_net else _for_tables()
     if given.get("model.init", "random") not in ("random", "material"):  # it needs no easy start
         plan["search.depth"] = max(plan["search.depth"][-1][1], 2)
-    if given.get("sparring.opponents"):  # games are few and slow, so each counts for more
-        plan |= {"search.depth": 4, "rounds.games": 16, "optimiser.games": 4, "replay.batches": 16}
+    if given.get("sparring.opponents"):
+        plan |= _SPARRING
     if given.get("sparring.opponents") or given.get("td.only_foreseen"):
         plan["td.step"] = "move"
     if chosen("td.view") == "backward" or chosen("optimiser.kind") == "sgd":
@@ -81,6 +81,14 @@ def _for_tables() -> dict[str, Any]:
     }
 
 
+# Games are few and slow, so steps come often, and are small enough not to memorise them.
+_SPARRING = {
+    "search.depth": 4,
+    "rounds.games": 16,
+    "optimiser.games": 4,
+    "optimiser.rate": [[0, 1e-3], [1, 2e-4]],
+    "replay.batches": 2,
+}
 _TEXTBOOK = {
     "optimiser.kind": "sgd",
     "optimiser.rate": 2e-3,

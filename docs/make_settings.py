@@ -69,7 +69,11 @@ def row(key: str, default: Any, schema: dict[str, Any], is_planned: bool = False
 
 
 def page() -> str:
-    schema, defaults, text = Config.model_json_schema(), settings_of(build_config([])), INTRODUCTION + HEADINGS
+    schema, defaults, text = (
+        Config.model_json_schema(),
+        settings_of(build_config([])),
+        INTRODUCTION + HEADINGS,
+    )
     planned = {key for given in VARIED for key in planned_defaults(given)} - {"minutes"}
     for key in KEYS:
         section, _, name = key.rpartition(".")

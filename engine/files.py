@@ -32,7 +32,7 @@ def read_text(path: Path, limit_mb: int) -> str:
     text = charset_normalizer.from_bytes(read_bytes(path, limit_mb), cp_isolation=encodings).best()
     if text is None:
         raise InputError(f"{path}: it is not text in UTF-8, UTF-16 or Windows-1252")
-    return "\n".join(str(text).splitlines()) + "\n"
+    return str(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager

@@ -45,7 +45,7 @@ def mean_error(runs: list[list[Episode]], alpha: float, lam: float) -> float:
 def main(picture: str = "random_walk.png") -> None:
     random = np.random.default_rng(0)
     runs = [[walk(random) for _ in range(EPISODES)] for _ in range(RUNS)]
-    figure = Figure(figsize=(6.5, 4.2), layout="constrained")
+    figure = Figure(figsize=(7.5, 4.2), layout="constrained")
     axes = figure.subplots()
     for lam in LAMBDAS:
         errors = [mean_error(runs, alpha, lam) for alpha in ALPHAS]
@@ -53,7 +53,7 @@ def main(picture: str = "random_walk.png") -> None:
         print(f"λ = {lam}: least error {min(errors):.3f}, at α = {ALPHAS[np.argmin(errors)]:.2f}")
     axes.set(xlabel="step size α", ylabel=f"RMS error over the first {EPISODES} episodes")
     axes.set(xlim=(0, 1), ylim=(0.22, 0.58), title="TD(λ) on the 19-state random walk")
-    axes.legend(frameon=False, loc="lower right")
+    figure.legend(frameon=False, loc="outside right center")
     figure.savefig(picture, dpi=100)
 
 

@@ -32,6 +32,11 @@ def test_a_flag_beats_set_which_beats_the_file():
     assert config_from("seed = 1").seed == 1
 
 
+def test_set_reads_toml_or_plain_text():
+    given = ["a='My Run'", "b=My Run", "c=False", "d=[1, 2]", "tracking.name=7"]
+    assert list(parse_assignments(given).values()) == ["My Run", "My Run", False, [1, 2], "7"]
+
+
 def test_either_budget_replaces_both():
     assert (config_from().minutes, config_from().games) == (2, None)
     assert config_from("minutes = 5", games=100).minutes is None

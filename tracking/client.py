@@ -3,6 +3,7 @@
 import functools
 from pathlib import Path
 
+import platformdirs
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.store.db.utils import _initialize_tables
@@ -37,7 +38,7 @@ def experiment_id(uri: str, name: str) -> str:
 
 def _create_database(file: Path) -> None:
     """Whole or not at all: MLflow cannot open a database whose making was cut short."""
-    with FileLock(file.with_name(f"{file.name}.lock")):
+    with FileLock(platformdirs.user_cache_path("tdleaf") / "new-store.lock"):
         if not file.exists():
             with replacing(file) as partial:
                 partial.write_bytes(b"")
