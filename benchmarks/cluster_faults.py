@@ -134,7 +134,8 @@ class Run:
     def __init__(self, lab: Lab, name: str, games: int) -> None:
         self.lab, self.name, self.folder = lab, name, lab.folder / name
         self.flags = ["--games", games, "--seed", 11, "--out", self.folder]
-        self.flags += ["--set", "checkpoint.seconds=1", "--set", "replay.positions=300000"]
+        for setting in ("checkpoint.seconds=1", "replay.positions=300000", "search.depth=3"):
+            self.flags += ["--set", setting]
 
     def launch(self, *where: str, **environment: str) -> subprocess.Popen[bytes]:
         has_begun = (self.folder / "config.toml").exists()
@@ -244,7 +245,7 @@ def head_restart(lab: Lab, run: Run) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--short", action="store_true", help="kill the driver 3 times, not 20")
-    parser.add_argument("--games", type=int, default=60_000, help="enough to outlast the faults")
+    parser.add_argument("--games", type=int, default=20_000, help="enough to outlast the faults")
     options = parser.parse_args()
     if os.getpid() != 1:
         as_root = ["--map-root-user"] if os.geteuid() else []

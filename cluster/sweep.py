@@ -183,7 +183,10 @@ class _Sweep:
             return
         for run, curve in zip(runs, curves, strict=True):
             for rated in curve:
-                metrics = {"rating/elo": rated.elo.value, "rating/win_rate": rated.win_rate.value}
+                metrics = {
+                    "rating/elo": round(rated.elo.value),
+                    "rating/win_rate": rated.win_rate.value,
+                }
                 EventLog(run).metrics(rated.games, metrics)
         findings = findings_of(cells, curves, grid.compared_keys)
         write_report(findings, self._folder, grid.rating.nodes)

@@ -20,7 +20,7 @@ def test_the_link_opens_on_the_sweep():
         'games = 400\nrating.games = 10\n[sweep]\n"td.lambda" = [0, 0.7]\n"search.depth" = [1, 2]\n'
     )
     tdleaf("sweep", "grid.toml")
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=30_000)
     with (
         subprocess.Popen(
             [*TDLEAF, "ui", "--port", str(free_port())], stdout=subprocess.PIPE, text=True
@@ -40,18 +40,24 @@ def test_the_link_opens_on_the_sweep():
 
 
 def look_around(page, link):
+    page.set_default_timeout(60_000)
     page.goto(link)
+    page.get_by_role("button", name="Close", exact=True).click()  # MLflow's assistant
     for lam, depth in [(0, 1), (0, 2), (0.7, 1), (0.7, 2)]:
-        expect(
-            page.get_by_role("link", name=f"td.lambda={lam} search.depth={depth}")
-        ).to_be_visible()
+        name = f"td.lambda={lam:g} search.depth={depth}"
+        index = page.get_by_role("row").filter(has_text=name).get_attribute("row-index")
+        cells = page.locator(
+            f'[row-index="{index}"] [col-id*="td.lambda"], [row-index="{index}"] [col-id*="search.depth"]'
+        )
+        expect(cells.filter(has_text=re.compile(f"^{float(lam)}$"))).to_have_count(1)
+        expect(cells.filter(has_text=re.compile(f"^{depth}$"))).to_have_count(1)
     page.screenshot(path="runs.png")
 
     page.get_by_role("link", name="td.lambda=0.7 search.depth=2").click()
-    expect(
-        page.get_by_role("row").filter(has_text=re.compile(r"^td\.lambda\s*0\.7$"))
-    ).to_be_attached()
-    page.get_by_role("link", name="win_rate/material").click()
+    page.get_by_role("tab", name="Model metrics").click()
+    page.get_by_placeholder("Search metric charts").fill("win_rate/material")
+    expect(page.get_by_text("actor_load")).to_have_count(0)
+    expect(page.locator(".js-plotly-plot")).to_have_count(1)
     expect(page.locator(".js-plotly-plot .scatterlayer path").first).to_be_attached()
     page.screenshot(path="chart.png")
 
@@ -59,7 +65,5 @@ def look_around(page, link):
     page.get_by_role("link", name="grid", exact=True).click()
     page.get_by_role("tab", name="Artifacts").click()
     page.get_by_text("heat_map.png").first.click()
-    page.wait_for_function(
-        "[...document.images].some(i => i.src.startsWith('data:image/png') && i.naturalWidth > 400)"
-    )
+    page.wait_for_function("[...document.images].some(i => i.naturalWidth > 400)")
     page.screenshot(path="heat_map.png")

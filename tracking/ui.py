@@ -1,6 +1,7 @@
 """The MLflow UI on loopback, with a link that opens on our runs."""
 
 import contextlib
+import json
 import logging
 import os
 import signal
@@ -19,6 +20,18 @@ _HOST = "127.0.0.1"
 _START_SECONDS = 180
 # The job runner and more workers are for shared servers, and cost hundreds of MB each.
 _LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+# The UI's table starts with no settings or metrics, and folds a sweep's runs unless it is sorted.
+_VIEW = {
+    "orderByKey": "metrics.`rating/elo`",
+    "orderByAsc": False,
+    "selectedColumns": [
+        *(f"metrics.`{name}`" for name in ("rating/elo", "win_rate/material")),
+        *(
+            f"params.`{key}`"
+            for key in ("td.lambda", "search.depth", "td.rule", "model.kind", "seed")
+        ),
+    ],
+}
 
 log = logging.getLogger("tdleaf")
 
@@ -85,12 +98,14 @@ def _page_of_runs(uri: str) -> str:
         client = client_for(uri)
         ids = [experiment.experiment_id for experiment in client.search_experiments()]
         runs = client.search_runs(ids, "tags.`mlflow.source.name` = 'tdleaf'", max_results=1)
+        if not runs:
+            return "/"
+        experiment = runs[0].info.experiment_id
+        client.set_experiment_tag(experiment, "mlflow.sharedViewState.tdleaf", json.dumps(_VIEW))
     except MlflowException as error:
         raise TdleafError(without_password(f"{uri}: {error.message}")[:400]) from None
     return (
-        f"/#/experiments/{runs[0].info.experiment_id}/runs?workflowType=machine_learning"
-        if runs
-        else "/"
+        f"/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey=tdleaf"
     )
 
 
