@@ -61,7 +61,7 @@ class Adam:
     def step(
         self, weights: Parameters, gradient: Parameters, rate: float, positions: int, number: int
     ) -> None:
-        rate *= (1 - _BETA2**number) ** 0.5 / (1 - _BETA1**number)  # the moments start at 0
+        rate *= float((1 - _BETA2**number) ** 0.5 / (1 - _BETA1**number))  # moments start at 0
         for name, (tensor, view, share) in self._sharings.items():
             _adam_step(
                 getattr(weights, tensor).reshape(view),

@@ -46,11 +46,9 @@ def look_around(page, link):
     for lam, depth in [(0, 1), (0, 2), (0.7, 1), (0.7, 2)]:
         name = f"td.lambda={lam:g} search.depth={depth}"
         index = page.get_by_role("row").filter(has_text=name).get_attribute("row-index")
-        cells = page.locator(
-            f'[row-index="{index}"] [col-id*="td.lambda"], [row-index="{index}"] [col-id*="search.depth"]'
-        )
-        expect(cells.filter(has_text=re.compile(f"^{float(lam)}$"))).to_have_count(1)
-        expect(cells.filter(has_text=re.compile(f"^{depth}$"))).to_have_count(1)
+        row = page.locator(f'[row-index="{index}"]')
+        expect(row.locator('[col-id*="td.lambda"]')).to_have_text(str(float(lam)))
+        expect(row.locator('[col-id*="search.depth"]')).to_have_text(str(depth))
     page.screenshot(path="runs.png")
 
     page.get_by_role("link", name="td.lambda=0.7 search.depth=2").click()

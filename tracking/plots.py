@@ -13,7 +13,7 @@ _STAGES = ("over 16 pieces", "16 or fewer")
 def draw_piece_squares(values: np.ndarray, path: Path) -> None:
     """`values` is [stage, kind, square], in centipawns, with NaN where there is none."""
     figure = Figure(figsize=(13, 4.6))
-    figure.subplots_adjust(left=0.05, right=0.99, top=0.86, bottom=0.06, hspace=0.3, wspace=0.2)
+    figure.subplots_adjust(left=0.05, right=0.95, top=0.86, bottom=0.06, hspace=0.3, wspace=0.2)
     grid = figure.subplots(len(_STAGES), len(KIND_NAMES))
     reach = max(np.percentile(np.abs(np.nan_to_num(values)), 98), 1)
     for (stage, kind), axes in np.ndenumerate(grid):
