@@ -91,7 +91,7 @@ _SPARRING = {
 }
 _TEXTBOOK = {
     "optimiser.kind": "sgd",
-    "optimiser.rate": 2e-3,
+    "optimiser.rate": 1e-2,
     "optimiser.games": 1,
     "optimiser.decay": 0,
     "optimiser.average": 0,

@@ -36,8 +36,8 @@ def test_the_pgn_tells_the_same_story_as_python_chess():
         assert list(first.mainline_moves())[:8] == list(second.mainline_moves())[:8]
         assert not first.errors
         assert first.end().board().result(claim_draw=True) == first.headers["Result"]
-    assert games[0].end().parent.parent.eval().white() > chess.engine.Cp(500)
-    assert games[1].end().parent.parent.eval().white() < chess.engine.Cp(-500)
+    assert games[0].end().eval().white() == chess.engine.Mate(1)
+    assert games[1].end().eval().white() == chess.engine.Mate(-1)
 
 
 def test_a_stopped_match_goes_on_to_the_same_games():
