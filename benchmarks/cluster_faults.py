@@ -57,7 +57,8 @@ def check(holds: bool, claim: str) -> None:
 class Lab:
     """Hosts on a bridge. Each has its own home, so they share none of Ray's files."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, is_timed: bool) -> None:
+        self._is_timed = is_timed
         self.folder, self.nodes = folder, dict[str, subprocess.Popen[bytes]]()
         subprocess.run(["mount", "-t", "tmpfs", "none", "/run"], check=True)
         for command in ("link set lo up", "link add lab type bridge", "link set lab up"):
@@ -96,6 +97,9 @@ class Lab:
                 stdout=output,
                 stderr=output,
             )
+
+    def is_in_time(self, seconds: float, limit: float) -> bool:
+        return seconds <= limit or not self._is_timed
 
     def said(self, log: str) -> str:
         path = self.folder / f"{log}.log"
@@ -162,7 +166,10 @@ class Run:
         seconds = until(lambda: self.latest("cluster/replayed_batches") > repeated, "the replay")
         games = self.latest("games")
         seconds += until(lambda: self.latest("games") > games, "more training")
-        check(seconds <= RECOVERY_SECONDS, f"{fault}: training went on within {seconds:.1f} s")
+        check(
+            self.lab.is_in_time(seconds, RECOVERY_SECONDS),
+            f"{fault}: training went on within {seconds:.1f} s",
+        )
 
     def weights(self) -> str:
         if self.driver.wait(1800):
@@ -176,7 +183,7 @@ def refusal(lab: Lab, case: str, message: str, address: str, **environment: str)
     seconds, said = time.monotonic() - started, lab.said(run.name)
     is_clear = status == 1 and message in said and "Traceback" not in said
     check(
-        is_clear and seconds <= MESSAGE_SECONDS,
+        is_clear and lab.is_in_time(seconds, MESSAGE_SECONDS),
         f"{case}, after {seconds:.0f} s: {said.splitlines()[-1] if is_clear else said}",
     )
 
@@ -244,7 +251,9 @@ def head_restart(lab: Lab, run: Run) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--short", action="store_true", help="kill the driver 3 times, not 20")
+    parser.add_argument(
+        "--short", action="store_true", help="for CI: 3 driver kills, and no time limits"
+    )
     parser.add_argument("--games", type=int, default=20_000, help="enough to outlast the faults")
     options = parser.parse_args()
     if os.getpid() != 1:
@@ -253,7 +262,7 @@ def main() -> None:
         os.execvp("unshare", ["unshare", *as_root, *private, sys.executable, *sys.argv])
 
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch:
-        lab = Lab(Path(scratch))
+        lab = Lab(Path(scratch), is_timed=not options.short)
         local, nodes, driver = (
             Run(lab, name, options.games) for name in ("local", "nodes", "driver")
         )

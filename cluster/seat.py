@@ -16,6 +16,7 @@ from engine.errors import TdleafError
 
 _POLL_SECONDS = 1
 _SILENT_SECONDS = 6  # without an answer to a ping, an actor counts as lost
+_IDLE_POLLS = 2  # that find an actor idle while it owes an answer
 _PLACING_SECONDS = 60
 _COMPILING_SECONDS = 600
 _LEAST_PATIENCE = 3  # seconds, before a slow job is also given to another actor
@@ -39,7 +40,7 @@ class Seat(threading.Thread):
         self._usual_seconds = 0.0
         here = NodeAffinitySchedulingStrategy(self.node_id, soft=False)
         self._actor = worker.options(
-            num_cpus=1, max_concurrency=2, scheduling_strategy=here
+            num_cpus=1, max_concurrency=3, scheduling_strategy=here
         ).remote()
 
     def run(self) -> None:
@@ -94,7 +95,7 @@ class Seat(threading.Thread):
         """Wait for a job's answer. If it is slow, let another actor try it too."""
         answer = getattr(self._actor, job.method).remote(*job.arguments)
         patience = max(_LEAST_PATIENCE, 4 * self._usual_seconds)
-        started, is_shared = time.monotonic(), False
+        started, is_shared, idle_polls = time.monotonic(), False, 0
         while True:
             with contextlib.suppress(GetTimeoutError):
                 return ray.get(answer, timeout=_POLL_SECONDS)
@@ -104,7 +105,18 @@ class Seat(threading.Thread):
                 is_shared = True
             if waited > 10 * patience and job.future.done():
                 raise _Lost("stalled")
-            self._wait(self._actor.ping.remote(), _SILENT_SECONDS)
+            idle_polls += not self._wait(self._actor.is_working.remote(), _SILENT_SECONDS)
+            if idle_polls == _IDLE_POLLS:
+                answer, idle_polls = self._send_again(job, answer), _IDLE_POLLS + 1
+
+    def _send_again(self, job: Job, answer: Any) -> Any:
+        """Ray may be fetching the weights from a lost node. New copies are on no node but ours."""
+        ray.cancel(answer)
+        arguments = [
+            ray.put(ray.get(part)) if isinstance(part, ray.ObjectRef) else part
+            for part in job.arguments
+        ]
+        return getattr(self._actor, job.method).remote(*arguments)
 
     def _wait(self, answer: Any, seconds: int) -> Any:
         # Counted in polls, so that a driver that was suspended does not blame its actors.

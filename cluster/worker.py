@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 
 from actors.actor import Actor, Batch, Played
 from actors.yardstick import Contest, Contested, play_contest
@@ -21,6 +22,9 @@ def ready_actor() -> Actor:
 
 
 class Worker:
+    def __init__(self) -> None:
+        self._working = threading.Lock()  # a job that was sent twice may arrive twice
+
     def fingerprint(self) -> dict[str, str]:
         return fingerprint()
 
@@ -30,10 +34,13 @@ class Worker:
             os.chdir(folder)  # where the paths in a sparring partner's command start
 
     def play(self, batch: Batch, model: Model) -> Played:
-        return self._actor.play(batch, model)
+        with self._working:
+            return self._actor.play(batch, model)
 
     def contest(self, contest: Contest, model: Model, opponent: Model) -> Contested:
-        return play_contest(contest, model, opponent)
+        with self._working:
+            return play_contest(contest, model, opponent)
 
-    def ping(self) -> None:
-        """Answered on a second thread, even during a long batch."""
+    def is_working(self) -> bool:
+        """Answered on another thread, even during a long batch."""
+        return self._working.locked()
