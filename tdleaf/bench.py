@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import TypeAlias
 from unittest.mock import patch
@@ -33,6 +34,8 @@ LABELS = {
     "nodes_per_second": "Search, nodes/s",
     "stockfish_nodes_per_second": "`stockfish bench`, nodes/s",
     "stockfish_ratio": "Search over Stockfish",
+    "default_net_nodes_per_second": "Search with the default net, nodes/s",
+    "default_net_stockfish_ratio": "Search with the default net over Stockfish",
     "one_process_positions_per_second": "Training in one process, positions/s",
     "ray_actors": "Ray actors",
     "ray_positions_per_second": "Training through Ray, positions/s",
@@ -40,35 +43,43 @@ LABELS = {
 }
 _DEPTH = 13  # as in `stockfish bench`
 _REPEATS = 5
-_TRAINING_GAMES = 25_000
+_TRAINING_GAMES = 20_000
 _GAMES, _EVERY_PLIES, _UP_TO_PLY = 4, 12, 160
 
 
-def bench_search(model: Model) -> Figures:
-    """The two take turns, and the median of each counts."""
-    searcher, games = Searcher(model), [game_from_board(board) for board in _positions()]
-    searcher.set_limits(depth=_DEPTH)
-    stockfish, ours, theirs = find_program("stockfish"), list[float](), list[int]()
+def bench(model: Model, with_training: bool) -> Figures:
+    """The net that the training leaves is timed too, since the shipped one is wider."""
+    if not with_training:
+        return _bench_search({"": model})
+    figures, default_net = _bench_training()
+    return _bench_search({"": model, "default_net_": default_net}) | figures
+
+
+def _bench_search(models: dict[str, Model]) -> Figures:
+    """`models` are by their figures' prefix. All take turns, and the median of each counts."""
+    games, stockfish = [game_from_board(board) for board in _positions()], find_program("stockfish")
+    speeds, nodes = defaultdict[str, list[float]](list), {}
     for _ in range(_REPEATS):
-        searcher.new_game()
-        started = time.perf_counter()
-        nodes = sum(searcher.search(game).nodes for game in games)
-        ours.append(nodes / (time.perf_counter() - started))
+        for prefix, model in models.items():
+            searcher = Searcher(model)
+            searcher.set_limits(depth=_DEPTH)
+            started = time.perf_counter()
+            nodes[prefix] = sum(searcher.search(game).nodes for game in games)
+            speeds[prefix].append(nodes[prefix] / (time.perf_counter() - started))
         if stockfish:
             said = subprocess.run(
                 [stockfish, "bench"], stdin=subprocess.DEVNULL, capture_output=True, text=True
             ).stderr
-            theirs += map(int, re.findall(r"Nodes/second\s*: (\d+)", said))
-    speed, peer = statistics.median(ours), statistics.median(theirs) if theirs else None
-    return {
-        "search_nodes": nodes,
-        "nodes_per_second": speed,
-        "stockfish_nodes_per_second": peer,
-        "stockfish_ratio": peer and speed / peer,
-    }
+            speeds[stockfish] += map(float, re.findall(r"Nodes/second\s*: (\d+)", said))
+    peer = statistics.median(speeds[stockfish]) if stockfish else None
+    figures: Figures = {"search_nodes": nodes[""], "stockfish_nodes_per_second": peer}
+    for prefix in models:
+        speed = figures[f"{prefix}nodes_per_second"] = statistics.median(speeds[prefix])
+        figures[f"{prefix}stockfish_ratio"] = peer and speed / peer
+    return figures
 
 
-def bench_training() -> Figures:
+def _bench_training() -> tuple[Figures, Model]:
     """One default run twice over. Both play the same games and end with the same weights."""
     layers, site = [("the benchmark", {"games": _TRAINING_GAMES})], Site.chosen()
     with tempfile.TemporaryDirectory() as scratch:
@@ -78,6 +89,7 @@ def bench_training() -> Figures:
         if through_ray["status"] != "finished":
             raise KeyboardInterrupt
         alone = train_inline(layers, Path(scratch, "alone"))
+        trained = read_model(Path(scratch, "ray"))
     if alone["weights_sha256"] != through_ray["weights_sha256"]:
         raise TdleafError("the two runs ended with different weights")
     slow, fast = (run["positions"] / run["seconds"] for run in (alone, through_ray))
@@ -86,7 +98,7 @@ def bench_training() -> Figures:
         "ray_actors": site.most_actors,
         "ray_positions_per_second": fast,
         "ray_ratio": fast / slow,
-    }
+    }, trained
 
 
 def _positions() -> list[chess.Board]:

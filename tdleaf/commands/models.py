@@ -82,13 +82,13 @@ def bench(
     from engine.model_file import read_model
 
     weights = read_model(model)
-    from tdleaf.bench import LABELS, bench_search, bench_training
+    from tdleaf import bench as benchmark
 
-    figures = bench_search(weights) | (bench_training() if training else {})
+    figures = benchmark.bench(weights, training)
     if as_json:
         terminal.print_json(figures)
     else:
-        rows = [[LABELS[key], _figure(value)] for key, value in figures.items()]
+        rows = [[benchmark.LABELS[key], _figure(value)] for key, value in figures.items()]
         terminal.print_table([str(weights.shape), ""], rows)
 
 
