@@ -138,7 +138,7 @@ class Run:
     def __init__(self, lab: Lab, name: str, games: int) -> None:
         self.lab, self.name, self.folder = lab, name, lab.folder / name
         self.flags = ["--games", games, "--seed", 11, "--out", self.folder]
-        for setting in ("checkpoint.seconds=1", "replay.positions=300000", "search.depth=3"):
+        for setting in ("checkpoint.seconds=1", "replay.positions=300000", "search.depth=4"):
             self.flags += ["--set", setting]
 
     def launch(self, *where: str, **environment: str) -> subprocess.Popen[bytes]:
@@ -254,7 +254,7 @@ def main() -> None:
     parser.add_argument(
         "--short", action="store_true", help="for CI: 3 driver kills, and no time limits"
     )
-    parser.add_argument("--games", type=int, default=20_000, help="enough to outlast the faults")
+    parser.add_argument("--games", type=int, default=24_000, help="enough to outlast the faults")
     options = parser.parse_args()
     if os.getpid() != 1:
         as_root = ["--map-root-user"] if os.geteuid() else []
