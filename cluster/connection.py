@@ -24,7 +24,7 @@ from engine.jit import CACHE
 T = TypeVar("T")
 
 _JOIN_SECONDS = 20
-_LEAVE_SECONDS = 2
+_LEAVE_SECONDS = 4
 _OBJECT_STORE_BYTES = 256 * 2**20
 _LONGEST_TEMPORARY_PATH = 22  # Ray's socket paths must fit in 107 bytes
 _TOKEN = secrets.token_hex(32)  # one for the process, since Ray keeps the first that it reads
@@ -74,17 +74,11 @@ def connected(address: str | None, local_cpus: int) -> Iterator[None]:
                 yield
         finally:
             if "ray" in sys.modules:
-                _leave(is_local=address is None)
-
-
-def _leave(is_local: bool) -> None:
-    """Ray waits long for a head that is gone, as ours is after a SIGTERM to the whole group."""
-    ray = _import_ray()
-    node = ray._private.worker._global_node
-    heads = node.all_processes.get("gcs_server", []) if is_local and node else []
-    has_live_head = any(head.process.poll() is None for head in heads)
-    with contextlib.suppress(TimeoutError):
-        in_background(ray.shutdown).result(None if has_live_head else _LEAVE_SECONDS)
+                # Leaving a cluster whose head is gone would take minutes.
+                with contextlib.suppress(TimeoutError):
+                    in_background(sys.modules["ray"].shutdown).result(
+                        _LEAVE_SECONDS if address else None
+                    )
 
 
 def _import_ray() -> Any:
