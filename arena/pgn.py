@@ -11,7 +11,7 @@ from arena.loop import Scoresheet
 from engine.notation import to_chess_move
 from engine.search.scores import moves_to_mate
 
-_RESULTS = {1: "1-0", 0: "1/2-1/2", -1: "0-1"}
+RESULTS = {1: "1-0", 0: "1/2-1/2", -1: "0-1"}
 
 
 def game_to_pgn(
@@ -31,7 +31,7 @@ def game_to_pgn(
             to_chess_move(move), comment=_evaluation(score, depth) if depth else ""
         )
     game.headers["Round"] = round_name
-    game.headers["Result"] = _RESULTS[outcome.result] if outcome.ending else "*"
+    game.headers["Result"] = RESULTS[outcome.result] if outcome.ending else "*"
     if white.limit == black.limit and white.limit.clock:
         game.headers["TimeControl"] = f"{white.limit.clock:g}+{white.limit.increment:g}"
     game.headers["Termination"] = _termination(outcome)

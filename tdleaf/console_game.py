@@ -8,7 +8,7 @@ import chess
 from rich.text import Text
 
 from arena.contestants import Contestant
-from arena.pgn import headed_game
+from arena.pgn import RESULTS, headed_game
 from arena.players import ModelPlayer
 from engine.files import append_text
 from engine.game import ENDINGS, result_for_white
@@ -56,7 +56,7 @@ class ConsoleGame:
     def _take_turn(self) -> None:
         board, game = self._board, game_from_board(self._board)
         if game.ending:
-            self._result = {1: "1-0", 0: "1/2-1/2", -1: "0-1"}[result_for_white(game)]
+            self._result = RESULTS[result_for_white(game)]
             say(draw(board, self._person), f"\n{self._result}: {ENDINGS[game.ending]}", sep="")
         elif board.turn == self._person:
             say(draw(board, self._person))
