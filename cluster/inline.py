@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import Future
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,8 @@ from engine.model import Model
 class InlineActor:
     live_actors, busy_seconds, repeated_jobs = 1, 0.0, 0
 
-    def __init__(self) -> None:
-        self._worker = Worker()
-        self._worker.prepare(".")
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
 
     def broadcast(self, model: Model) -> Model:
         return model
@@ -34,5 +34,8 @@ def train_inline(layers: list[Layer], folder: Path) -> dict[str, Any]:
     run = Run(folder, build_config(layers), list(merge(layers)))
     folder.mkdir()
     warm_up(run.config)
-    Training(run, InlineActor(), threading.Event(), lambda progress: None).run()
+    worker = Worker()
+    worker.prepare(".")
+    with closing(worker):
+        Training(run, InlineActor(worker), threading.Event(), lambda progress: None).run()
     return read_summary(folder)

@@ -44,3 +44,7 @@ class Worker:
     def is_working(self) -> bool:
         """Answered on another thread, even during a long batch."""
         return self._working.locked()
+
+    def close(self) -> None:
+        """End the sparring partners, whose threads would keep this process from exiting."""
+        self._actor.close()

@@ -1,4 +1,5 @@
 import os
+import threading
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -22,3 +23,14 @@ def _own_folders(tmp_path, monkeypatch):
     """No test writes to the checkout, or finds a match that the user has stopped."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
+@pytest.fixture(autouse=True)
+def _no_thread_is_left():
+    """One that is left, such as an outside engine's, would keep a user's script from exiting."""
+    before = set(threading.enumerate())
+    yield
+    started = [thread for thread in set(threading.enumerate()) - before if not thread.daemon]
+    for thread in started:
+        thread.join(5)
+    assert [thread.name for thread in started if thread.is_alive()] == []
