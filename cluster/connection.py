@@ -1,41 +1,27 @@
-"""Starting a private Ray on loopback, or joining a cluster."""
+"""Connecting to Ray: to a cluster, to a private one, or to the one that the caller has started."""
 
 import contextlib
 import logging
 import os
-import secrets
 import socket
-import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from pathlib import Path
-from subprocess import DEVNULL, PIPE
 from typing import Any, TypeVar
 from unittest.mock import patch
 
-import psutil
-
+from cluster.private_ray import private_ray
+from cluster.quiet_ray import QUIET, import_ray
 from engine.errors import InputError, TdleafError
-from engine.jit import CACHE
 
 T = TypeVar("T")
 
 _JOIN_SECONDS = 20
 _LEAVE_SECONDS = 4
-_OBJECT_STORE_BYTES = 256 * 2**20
 _LONGEST_TEMPORARY_PATH = 22  # Ray's socket paths must fit in 107 bytes
-_TOKEN = secrets.token_hex(32)  # one for the process, since Ray keeps the first that it reads
-
-_QUIET = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_USAGE_STATS_REPORT_URL": "disabled",  # or the head posts one report anyway
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run` uploads the working folder
-    "RAY_ENABLE_AUTO_CONNECT": "0",  # or a thread's call after the shutdown starts a Ray of its own
-}
-_LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
 def in_background(function: Callable[..., T], *args: Any) -> Future[T]:
@@ -61,81 +47,31 @@ def connected(address: str | None, local_cpus: int) -> Iterator[None]:
             )
         yield
         return
-    parent = tempfile.gettempdir()
-    parent = parent if len(os.fsencode(parent)) <= _LONGEST_TEMPORARY_PATH else "/tmp"
-    with tempfile.TemporaryDirectory(
-        prefix="tdleaf-", dir=parent, ignore_cleanup_errors=True
-    ) as home:
-        try:
-            # Ray puts the working folder on its workers' path, where a user's learner.py would win.
-            with contextlib.chdir(home):
-                _join(address) if address else _start_locally(local_cpus, Path(home))
-            with contextlib.nullcontext() if address else _cleared_if_killed(home):
-                yield
-        finally:
-            if "ray" in sys.modules:
-                # Leaving a cluster whose head is gone would take minutes.
-                with contextlib.suppress(TimeoutError):
-                    in_background(sys.modules["ray"].shutdown).result(
-                        _LEAVE_SECONDS if address else None
-                    )
-
-
-def _import_ray() -> Any:
-    """Late, because Ray reads some settings as it is imported."""
-    with patch.dict(os.environ, _QUIET):
-        import ray
-    return ray
-
-
-def _start_locally(cpus: int, home: Path) -> None:
-    # Without this file in its home, the head probes the clouds' metadata addresses.
-    (home / "ray_bootstrap_config.yaml").write_text("{}")
-    private = {"HOME": str(home), "NUMBA_CACHE_DIR": str(CACHE), **_token_settings()}
-    ray = _import_ray()
     with (
-        patch.dict(os.environ, _QUIET | _LOOPBACK_ONLY | private),
-        patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False),  # the same, for us
+        _empty_folder() as home,
+        _joined(address, home) if address else private_ray(local_cpus, home),
     ):
-        ray.init(
-            address="local",
-            num_cpus=cpus,
-            num_gpus=0,
-            object_store_memory=_OBJECT_STORE_BYTES,
-            include_dashboard=False,
-            logging_level=logging.ERROR,
-            log_to_driver=False,
-            _node_ip_address="127.0.0.1",
-            _temp_dir=str(home),
-        )
-    # `ray.init` has no switch for these, which take 280 MB and have nothing to do here.
-    node = ray._private.worker._global_node
-    for end_helper in (node.kill_monitor, node.kill_log_monitor, node.kill_dashboard):
-        end_helper(check_alive=False)
+        yield
 
 
 @contextlib.contextmanager
-def _cleared_if_killed(home: str) -> Iterator[None]:
-    """After a SIGKILL, Ray's two agents would stay for over a minute, and its files for good."""
-    raylet = sys.modules["ray"]._private.worker._global_node.all_processes["raylet"][0].process
-    agents = [str(child.pid) for child in psutil.Process(raylet.pid).children()]
-    # `read` returns when this process is gone, since that closes the pipe.
-    command = ["sh", "-c", 'read _; kill -9 "$@"; sleep 1; rm -rf "$0"', home, *agents]
-    with subprocess.Popen(
-        command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True
-    ) as watcher:
-        try:
-            yield
-        finally:
-            watcher.kill()
+def _empty_folder() -> Iterator[Path]:
+    """To start Ray in. It puts that folder on its workers' path, where a learner.py would win."""
+    parent = tempfile.gettempdir()
+    parent = parent if len(os.fsencode(parent)) <= _LONGEST_TEMPORARY_PATH else "/tmp"
+    with tempfile.TemporaryDirectory("", "tdleaf-", parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
 
 
-def _token_settings() -> dict[str, str]:
-    """The user's token if there is one, so that this process can join their cluster later."""
-    if os.environ.keys() & {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"}:
-        return {}
-    stored = Path.home() / ".ray" / "auth_token"
-    return {"RAY_AUTH_TOKEN_PATH": str(stored)} if stored.is_file() else {"RAY_AUTH_TOKEN": _TOKEN}
+@contextlib.contextmanager
+def _joined(address: str, home: Path) -> Iterator[None]:
+    try:
+        with contextlib.chdir(home):
+            _join(address)
+        yield
+    finally:
+        with contextlib.suppress(TimeoutError):  # to leave a head that is gone would take minutes
+            in_background(import_ray().shutdown).result(_LEAVE_SECONDS)
 
 
 def _join(address: str) -> None:
@@ -144,8 +80,8 @@ def _join(address: str) -> None:
         if address != "auto":
             host, _, port = address.rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
-        ray = _import_ray()
-        with patch.dict(os.environ, _QUIET):
+        ray = import_ray()
+        with patch.dict(os.environ, QUIET):
             joining = in_background(
                 lambda: ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
             )

@@ -1,6 +1,8 @@
 """Keeping one MLflow run equal to one folder's log of events."""
 
+import itertools
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from tracking.events import Event, EventLog, Receipt, read_receipt, write_receip
 from tracking.store import store_uri, without_password
 
 _STATUSES = {"finished": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
-_METRICS_AT_ONCE = 900  # MLflow takes up to 1,000
+_EVENTS_AT_ONCE = 40  # so that a delivery that fails has little to repeat
 
 
 class Mirror:
@@ -28,33 +30,30 @@ class Mirror:
 
     def catch_up(self, is_last: bool) -> None:
         """`is_last` says that the writer is gone, so a run that has not ended was killed."""
-        receipt, metrics = read_receipt(self._folder), list[Metric]()
-        offset = receipt.offset
-        for event, end in self._log.read(offset):
-            if event["event"] == "metrics":
-                when, games = int(1000 * event["time"]), event["games"]
-                metrics += [
-                    Metric(key, value, when, games) for key, value in event["values"].items()
-                ]
-            if event["event"] != "metrics" or len(metrics) >= _METRICS_AT_ONCE:
-                self._send(metrics, receipt, offset if event["event"] != "metrics" else end)
-            if event["event"] != "metrics":
-                receipt.status = (
-                    self._start(event) if event["event"] == "start" else self._end(event)
-                )
-                self._send([], receipt, end)
-            offset = end
-        self._send(metrics, receipt, offset)
+        receipt = read_receipt(self._folder)
+        for kind, events in itertools.groupby(self._log.read(receipt.offset), _kind_of):
+            if kind == "metrics":
+                self._send_metrics(events, receipt)
+                continue
+            for event, end in events:
+                receipt.status = self._start(event) if kind == "start" else self._end(event)
+                self._confirm(receipt, end)
         if is_last and receipt.status == "RUNNING":
             self._client.set_terminated(self._run_id, "KILLED")
 
-    def _send(self, metrics: list[Metric], receipt: Receipt, offset: int) -> None:
-        if metrics:
+    def _send_metrics(self, events: Iterator[tuple[Event, int]], receipt: Receipt) -> None:
+        while batch := list(itertools.islice(events, _EVENTS_AT_ONCE)):
+            metrics = [
+                Metric(key, value, int(1000 * event["time"]), event["games"])
+                for event, _ in batch
+                for key, value in event["values"].items()
+            ]
             self._client.log_batch(self._run_id, metrics=metrics)
-            metrics.clear()
-        if offset != receipt.offset:
-            receipt.offset = offset
-            write_receipt(self._folder, receipt)
+            self._confirm(receipt, batch[-1][1])
+
+    def _confirm(self, receipt: Receipt, offset: int) -> None:
+        receipt.offset = offset
+        write_receipt(self._folder, receipt)
 
     def _find_or_create_run(self, first: Event) -> str:
         """Found by a tag, so that no crash or change of address can make a second run."""
@@ -95,6 +94,10 @@ class Mirror:
             if path.is_file():
                 self._client.log_artifact(self._run_id, str(path))
         return status
+
+
+def _kind_of(read: tuple[Event, int]) -> str:
+    return read[0]["event"]
 
 
 def _as_text(value: Any) -> str:
