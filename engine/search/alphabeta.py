@@ -14,7 +14,9 @@ from engine.search.ordering import next_move, start_picking
 from engine.search.quiescence import quiescence
 from engine.search.scores import DECISIVE, INFINITE, MATE, NO_SCORE
 from engine.search.selectivity import (
+    check_extension,
     depth_after_pass,
+    depth_after_raising_alpha,
     is_far_above_beta,
     is_far_below_alpha,
     is_hopeless,
@@ -97,7 +99,8 @@ def _search_moves(search: Search, node: Node, hint: Hint, alpha: int, beta: int,
 
         nodes_before = search.node_count
         child = step_down(search, node, move)
-        child_depth = depth - 1 + (extension if move == table_move else 0)
+        more = extension if move == table_move else 0
+        child_depth = depth - 1 + (more if more > 0 else more + check_extension(search, child))
         if child_depth > 0:
             prefetch(entry_for(search, child.position.key))
         less = reduction(search, node, move, depth, searched, is_principal)
@@ -113,6 +116,7 @@ def _search_moves(search: Search, node: Node, hint: Hint, alpha: int, beta: int,
                 reward_cutoff(search, node, move, depth)
                 break
             extend_line(node.line, move, child.line)
+            depth = depth_after_raising_alpha(search, node, depth)
             if node.ply == 0:
                 _report(search, move, child, score, search.node_count - nodes_before)
         note_tried(node, move)

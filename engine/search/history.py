@@ -35,7 +35,7 @@ def note_tried(node: Node, move: int) -> None:
 @kernel
 def reward_cutoff(search: Search, node: Node, move: int, depth: int) -> None:
     """Raise the move that refuted this node, and lower those that were tried before it."""
-    bonus = min(300 * depth - 200, 2400)
+    bonus = min(840 * depth - 560, 2400)
     by_quiet_move = is_quiet(node.position, move)
     if by_quiet_move:
         node.killer = move

@@ -22,7 +22,7 @@ from engine.search.tree import (
 
 # After so many plies only recaptures count: an untrained evaluator would try every capture.
 FREE_PLIES = 4
-_FUTILITY_MARGIN = 150
+_FUTILITY_MARGIN = 220
 
 
 @kernel

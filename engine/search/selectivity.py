@@ -29,7 +29,7 @@ def is_far_above_beta(node: Node, estimate: int, beta: int, depth: int) -> bool:
 @kernel
 def is_far_below_alpha(estimate: int, alpha: int, depth: int) -> bool:
     """Razoring: so far behind that only a capture can help."""
-    return depth <= 3 and estimate + 220 * depth < alpha
+    return depth <= 3 and estimate + 380 * depth < alpha
 
 
 @kernel
@@ -37,7 +37,7 @@ def may_pass(node: Node, estimate: int, beta: int, depth: int) -> bool:
     """Null move. With only pawns left, a pass might be better than any move."""
     position = node.position
     officers = position.colours[position.side] & ~(position.kinds[PAWN] | position.kinds[KING])
-    is_ahead = estimate >= beta and node.static >= beta - 12 * depth + 70
+    is_ahead = estimate >= beta and node.static >= beta - 12 * depth + 100
     return depth >= 3 and is_ahead and node.arrival != NO_MOVE and officers != 0
 
 
@@ -49,10 +49,10 @@ def depth_after_pass(estimate: int, beta: int, depth: int) -> int:
 @kernel
 def quiet_moves_are_futile(node: Node, alpha: int, depth: int, searched: int) -> bool:
     """Enough moves have failed, or the mover is too far behind for a quiet one to matter."""
-    if searched >= (3 + depth * depth) >> (0 if node.improving else 1):
+    if searched >= (6 + depth * depth) >> (0 if node.improving else 1):
         return True
     reduced = max(depth - _base_reduction(depth, searched) // _PLY, 0)
-    return not node.position.checkers and reduced <= 7 and node.static + 70 + 75 * reduced <= alpha
+    return not node.position.checkers and reduced <= 7 and node.static + 90 + 95 * reduced <= alpha
 
 
 @kernel
@@ -65,7 +65,7 @@ def is_hopeless(search: Search, node: Node, move: int, depth: int, searched: int
     if depth <= 4 and quiet_merit(search, node, move) < -4000 * depth:
         return True
     reduced = max(depth - _base_reduction(depth, searched) // _PLY, 0)
-    return not gains_at_least(node.position, move, -22 * reduced * reduced)
+    return not gains_at_least(node.position, move, -14 * reduced * reduced)
 
 
 @kernel
@@ -77,13 +77,25 @@ def reduction(
         return 0
     amount = _base_reduction(depth, searched + 1)
     if is_quiet(node.position, move):
-        amount -= divide(quiet_merit(search, node, move), 10) + _PLY * (move == node.killer)
+        amount -= divide(quiet_merit(search, node, move), 8) + _PLY * (move == node.killer)
     else:
         amount -= divide(capture_merit(search, node, move), 8) + _PLY
     gives_check = neighbour(node, 1).position.checkers != 0
-    amount += 3 * _PLY // 2 * node.expects_cutoff + _PLY * 2 // 3 * (not node.improving)
-    amount -= _PLY * is_principal + _PLY * gives_check
+    amount += 1536 * node.expects_cutoff + 900 * (not node.improving)
+    amount -= 400 * is_principal + _PLY * gives_check
     return max(0, min(amount // _PLY, depth - 2))
+
+
+@kernel
+def check_extension(search: Search, child: Node) -> int:
+    """A check has few answers, so it costs no depth."""
+    return search.selective and child.position.checkers != 0 and child.ply <= 2 * search.root_depth
+
+
+@kernel
+def depth_after_raising_alpha(search: Search, node: Node, depth: int) -> int:
+    """Once a good move is found, the rest are less likely to be better."""
+    return depth - (search.selective and node.ply > 0 and 2 < depth < 12)
 
 
 @kernel
