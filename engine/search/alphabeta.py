@@ -1,7 +1,7 @@
 """Principal variation search.
 
-A node with an open window takes no cut-off from the table and none from pruning. So the score that
-reaches the root is always the value of the position at the end of its line, as TD-Leaf needs.
+A node with an open window takes its score from a move that it searched, never from the table or a
+guess. So the root's score is the value of the position at the end of its line, as TD-Leaf needs.
 """
 
 from engine.intrinsics import neighbour, prefetch
@@ -22,6 +22,7 @@ from engine.search.selectivity import (
     is_hopeless,
     may_be_singular,
     may_pass,
+    may_skip_moves,
     quiet_moves_are_futile,
     reduction,
 )
@@ -85,7 +86,7 @@ def _search_moves(search: Search, node: Node, hint: Hint, alpha: int, beta: int,
     start_picking(node, table_move)
     best, best_move, searched, wants_quiet = -INFINITE, NO_MOVE, 0, True
     while True:
-        may_prune = search.selective and not is_principal and best > -DECISIVE
+        may_prune = may_skip_moves(search, node, is_principal) and best > -DECISIVE
         if may_prune and wants_quiet and quiet_moves_are_futile(node, alpha, depth, searched):
             wants_quiet = False
         move = next_move(search, node, wants_quiet)

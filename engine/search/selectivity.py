@@ -15,6 +15,7 @@ from engine.search.state import Node, Search
 from engine.search.table import LOWER, Hint
 
 _PLY = 1024  # reductions are reckoned in fractions of a ply
+_DEEP = 7
 _LOGS = np.log(np.maximum(np.arange(64), 1))
 _REDUCTIONS = np.rint(_PLY * (0.8 + np.outer(_LOGS, _LOGS) / 2.3)).astype(np.int16)
 
@@ -44,6 +45,12 @@ def may_pass(node: Node, estimate: int, beta: int, depth: int) -> bool:
 @kernel
 def depth_after_pass(estimate: int, beta: int, depth: int) -> int:
     return depth - 4 - depth // 3 - min((estimate - beta) // 130, 3)
+
+
+@kernel
+def may_skip_moves(search: Search, node: Node, is_principal: bool) -> bool:
+    """On the principal variation only in a deep search: in a shallow one it spoils the leaves."""
+    return search.selective and (not is_principal or (node.ply > 0 and search.root_depth >= _DEEP))
 
 
 @kernel
