@@ -9,6 +9,7 @@ from engine.jit import inlined, kernel
 from engine.movegen import attacked_squares
 from engine.moves import NO_MOVE
 from engine.position import FIFTY_MOVES, is_quiet
+from engine.search.correction import corrected, learn_correction
 from engine.search.history import note_tried, reward_cutoff
 from engine.search.ordering import next_move, start_picking
 from engine.search.quiescence import quiescence
@@ -128,6 +129,7 @@ def _search_moves(search: Search, node: Node, hint: Hint, alpha: int, beta: int,
         return settle(node, node.position.checkers != 0)
     bound = LOWER if best >= beta else UPPER if best_move == NO_MOVE else EXACT
     remember(search, node, best_move, best, depth, bound)
+    learn_correction(search, node, best_move, best, depth, bound)
     return best
 
 
@@ -203,7 +205,8 @@ def _known_score(node: Node, hint: Hint, beta: int, depth: int) -> int:
 
 @kernel
 def _assess(search: Search, node: Node) -> None:
-    node.static = NO_SCORE if node.position.checkers else evaluate(search, node)
+    in_check = node.position.checkers
+    node.static = NO_SCORE if in_check else corrected(search, node, evaluate(search, node))
     earlier = neighbour(node, -2).static
     if earlier == NO_SCORE:
         earlier = neighbour(node, -4).static

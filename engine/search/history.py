@@ -9,7 +9,7 @@ from engine.moves import source_of, target_of
 from engine.position import captured_piece, is_quiet, piece_on
 from engine.search.state import Node, Search
 
-_LIMIT = 16384
+LIMIT = 16384
 
 
 @kernel
@@ -47,6 +47,7 @@ def reward_cutoff(search: Search, node: Node, move: int, depth: int) -> None:
 
 @kernel
 def forget_history(search: Search) -> None:
+    search.corrections[:] = 0
     search.quiet_history[:] = 0
     search.capture_history[:] = 0
     search.follow_history[:] = 0
@@ -55,17 +56,17 @@ def forget_history(search: Search) -> None:
 @kernel
 def _adjust(search: Search, node: Node, move: int, bonus: int) -> None:
     if is_quiet(node.position, move):
-        _pull(search.quiet_history, _quiet_index(node, move), bonus)
+        pull(search.quiet_history, _quiet_index(node, move), bonus)
         for back in range(2):
-            _pull(search.follow_history, _follow_index(node, back, move), bonus)
+            pull(search.follow_history, _follow_index(node, back, move), bonus)
     else:
-        _pull(search.capture_history, _capture_index(node, move), bonus)
+        pull(search.capture_history, _capture_index(node, move), bonus)
 
 
 @kernel
-def _pull(table: np.ndarray, index: int, bonus: int) -> None:
-    """The nearer an entry is to ±_LIMIT, the less it moves that way."""
-    table[index] += bonus - divide(table[index] * abs(bonus), _LIMIT)
+def pull(table: np.ndarray, index: int, bonus: int) -> None:
+    """The nearer an entry is to ±LIMIT, the less it moves that way."""
+    table[index] += bonus - divide(table[index] * abs(bonus), LIMIT)
 
 
 @kernel

@@ -6,6 +6,7 @@ It leaves the transposition table alone: a miss in the cache costs more than an 
 from engine.jit import kernel
 from engine.moves import NO_MOVE, is_promotion, target_of
 from engine.position import captured_piece
+from engine.search.correction import corrected
 from engine.search.exchange import value_of
 from engine.search.ordering import is_past_good_captures, next_move, start_picking
 from engine.search.scores import DECISIVE, INFINITE
@@ -36,7 +37,10 @@ def quiescence(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
 
     best, in_check = -INFINITE, node.position.checkers != 0
     if not in_check:
-        best = node.static = evaluate(search, node)  # the mover may decline every capture
+        best = evaluate(search, node)  # the mover may decline every capture
+        if beta - alpha == 1:
+            best = corrected(search, node, best)
+        node.static = best
         if best >= beta or not search.quiescent:
             return best
         alpha = max(alpha, best)

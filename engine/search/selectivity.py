@@ -48,9 +48,14 @@ def depth_after_pass(estimate: int, beta: int, depth: int) -> int:
 
 
 @kernel
+def is_deep(search: Search) -> bool:
+    """Some short cuts win games, but spoil the leaves of the shallow searches of training."""
+    return search.selective and search.root_depth >= _DEEP
+
+
+@kernel
 def may_skip_moves(search: Search, node: Node, is_principal: bool) -> bool:
-    """On the principal variation only in a deep search: in a shallow one it spoils the leaves."""
-    return search.selective and (not is_principal or (node.ply > 0 and search.root_depth >= _DEEP))
+    return is_deep(search) and node.ply > 0 if is_principal else search.selective
 
 
 @kernel

@@ -32,7 +32,7 @@ NODE = record(
     ply=np.uint8,
     arrival=np.uint16,  # the move that led here
     arrival_index=np.uint16,  # its piece and target, for the history tables
-    static=np.int16,  # the evaluation, or NO_SCORE in check
+    static=np.int16,  # the corrected evaluation, or NO_SCORE in check
     improving=np.bool_,  # it is higher than two plies ago
     expects_cutoff=np.bool_,
     killer=np.uint16,
@@ -49,6 +49,7 @@ NODE = record(
 )
 ROOT = 4  # nodes before it are blank, so that looking back needs no test
 NO_ARRIVAL = PIECE_SQUARES
+CORRECTION_BITS = 13
 
 Search: TypeAlias = Record
 SEARCH = record(
@@ -76,6 +77,8 @@ SEARCH = record(
     root_ply=np.int64,
     age=np.uint8,
     keys=(np.int64, KEY_RING),
+    # [likeness, side to move][hash]
+    corrections=(np.int16, 8 << CORRECTION_BITS),
     # [side, source is attacked, target is attacked][source and target]
     quiet_history=(np.int16, 8 * 4096),
     # [piece and target][captured kind]
