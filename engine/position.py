@@ -162,6 +162,16 @@ def make_move(before: Position, move: int, position: Position) -> None:
 
 
 @kernel
+def likely_key_after(position: Position, move: int) -> int:
+    """Quick, and right unless the move promotes or has to do with castling or en passant."""
+    source, target = source_of(move), target_of(move)
+    piece, captured = piece_on(position, source), piece_on(position, target)
+    key = position.key ^ _KEYS[_SIDE_KEYS, 0] ^ _KEYS[_SIDE_KEYS, 1]
+    key ^= _KEYS[captured, target] if captured != EMPTY else 0
+    return key ^ _KEYS[piece, source] ^ _KEYS[piece, target]
+
+
+@kernel
 def pass_turn(before: Position, position: Position) -> None:
     copy_record(before, position)
     position.key ^= _state_key(before)

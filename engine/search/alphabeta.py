@@ -8,7 +8,7 @@ from engine.intrinsics import neighbour, prefetch
 from engine.jit import inlined, kernel
 from engine.movegen import attacked_squares
 from engine.moves import NO_MOVE
-from engine.position import FIFTY_MOVES, is_quiet
+from engine.position import FIFTY_MOVES, is_quiet, likely_key_after
 from engine.search.correction import corrected, learn_correction
 from engine.search.history import note_tried, reward_cutoff
 from engine.search.ordering import next_move, start_picking
@@ -46,6 +46,7 @@ def alpha_beta(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
     """The node's score if it lies between alpha and beta, and otherwise a bound on it."""
     if depth <= 0 or must_stop(search, node):
         return quiescence(search, node, alpha, beta, 0)
+    prefetch(entry_for(search, node.position.key))
     start_line(node)
     if node.ply > 0 and is_drawn(search, node):
         return settle(node, False)
@@ -95,6 +96,8 @@ def _search_moves(search: Search, node: Node, hint: Hint, alpha: int, beta: int,
             break
         if not _is_allowed(search, node, move):
             continue
+        if depth > 1:
+            prefetch(entry_for(search, likely_key_after(node.position, move)))
         if may_prune and is_hopeless(search, node, move, depth, searched):
             searched += is_quiet(node.position, move)
             continue
@@ -103,8 +106,6 @@ def _search_moves(search: Search, node: Node, hint: Hint, alpha: int, beta: int,
         child = step_down(search, node, move)
         more = extension if move == table_move else 0
         child_depth = depth - 1 + (more if more > 0 else more + check_extension(search, child))
-        if child_depth > 0:
-            prefetch(entry_for(search, child.position.key))
         less = reduction(search, node, move, depth, searched, is_principal)
         score = _search_child(search, child, alpha, beta, child_depth, less, searched == 0)
         searched += 1
