@@ -15,14 +15,15 @@ class _Stage(NamedTuple):
 # Many shallow games teach more than a few deep ones, until the model has outgrown them.
 _STAGES = (
     _Stage(0, 0, depth=1, round_games=96),
-    _Stage(0.12, 20_000, depth=2, round_games=128),
-    _Stage(2.5, 130_000, depth=3, round_games=128),
-    _Stage(8, 300_000, depth=4, round_games=256),
-    _Stage(40, 800_000, depth=5, round_games=256),
-    _Stage(150, 2_000_000, depth=6, round_games=256),
+    _Stage(0.08, 14_000, depth=2, round_games=128),
+    _Stage(3, 130_000, depth=3, round_games=128),
+    _Stage(20, 600_000, depth=4, round_games=256),
+    _Stage(80, 1_500_000, depth=5, round_games=256),
+    _Stage(240, 3_000_000, depth=6, round_games=256),
 )
 _LONGEST_FIRST_STAGE = 0.5  # of the budget
-_GAMES_IN_DEFAULT_MINUTES = 110_000
+_REPLAY_POSITIONS = 10_000_000  # 400 MB
+_GAMES_IN_DEFAULT_MINUTES = 95_000
 
 
 def planned_defaults(given: dict[str, Any]) -> dict[str, Any]:
@@ -64,12 +65,13 @@ def _stages(unit: str, budget: float) -> dict[str, Any]:
 
 def _for_a_net(length: float) -> dict[str, Any]:
     """`length` is the budget over the default one. More games need less restraint."""
-    rate = 3.2e-3 / length**0.25
+    rate = 2.4e-3 / length**0.35
     return {
         "model.width": 128 if length < 4 else 256,
-        "td.lambda": [[0, 0.5], [1, 0.7]],
+        "td.lambda": [[0, 0.4], [1, 0.7]],
         "optimiser.rate": [[0, _tidy(rate)], [1, _tidy(rate / 20)]],
-        "optimiser.decay": _tidy(0.12 / length**0.4),
+        "optimiser.decay": _tidy(0.1 / length**0.4),
+        "replay.positions": int(_tidy(min(length, 1) * _REPLAY_POSITIONS)),
     }
 
 

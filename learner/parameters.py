@@ -6,6 +6,8 @@ import numpy as np
 
 from engine.jit import aligned_zeros, kernel
 from engine.model import Model, Shape, by_piece
+from engine.pieces import PIECES
+from learner.sharing import FILES, RANKS, REACH, watched_spans
 
 
 class Parameters(NamedTuple):
@@ -31,15 +33,23 @@ def random_model(shape: Shape, seed: int) -> Model:
     """Small noise, with no knowledge of chess in it."""
     random, weights = np.random.default_rng(seed), zeros(shape)
     if shape.is_net:
-        # Every bucket starts alike, so that what one learns first carries over to the others.
-        rows = random.normal(0, 0.03, (len(weights.inputs) // shape.king_buckets, shape.width))
-        weights.inputs[:] = np.repeat(rows, shape.king_buckets, axis=0)
-        weights.bias[:] = 0.25
-        weights.outputs[:, 0] = random.normal(0, 0.8 / np.sqrt(shape.width), shape.width)
-        weights.outputs[:, 1] = -weights.outputs[:, 0]
+        _fill_net(weights, shape, random)
     else:
         by_piece(weights.inputs)[:, 0] = random.normal(0, 0.01, (6, 64, shape.width))
     return to_model(weights, shape)
+
+
+def _fill_net(weights: Parameters, shape: Shape, random: np.random.Generator) -> None:
+    """Buckets start alike, and so do a team's units, so that what one learns suits the others."""
+    teams = shape.width // FILES
+    inputs = weights.inputs.reshape(PIECES, RANKS, FILES, shape.king_buckets, shape.width)
+    inputs[:] = random.normal(0, 0.009, (PIECES, RANKS, FILES, 1, shape.width))
+    patterns = random.normal(0, 0.12, (PIECES, 1, 1, (2 * REACH + 1) * teams))
+    for file, (first, end, start) in enumerate(watched_spans(shape)):
+        inputs[:, :, file, :, first:end] += patterns[..., start : start + end - first]
+    weights.bias[:] = 0.25
+    weights.outputs[:, 0] = np.tile(random.normal(0, 0.8 / np.sqrt(shape.width), teams), FILES)
+    weights.outputs[:, 1] = -weights.outputs[:, 0]
 
 
 def from_model(model: Model) -> Parameters:

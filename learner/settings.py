@@ -44,7 +44,7 @@ class OptimiserSettings(Section):
 class ReplaySettings(Section):
     batches: Schedule[Annotated[int, Field(ge=0, le=1000)]] = 12
     """Steps on stored games after each step on new ones."""
-    recency: float = Field(2.5, ge=1, le=100)
+    recency: float = Field(2.0, ge=1, le=100)
     """A draw's age is a random fraction of the store, to this power. At 1 all games are alike."""
     positions: int = Field(4_000_000, ge=10_000, le=100_000_000)
     """How many of the latest positions are stored, at 40 bytes each."""

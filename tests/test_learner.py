@@ -13,8 +13,10 @@ from actors.settings import PlaySettings
 from arena.limits import Limit
 from engine.features import LAYOUT, set_layout
 from engine.jit import new
+from engine.model import Shape
 from engine.trajectory import EPISODE, STEP, Trajectories
 from learner.learner import DivergedError, Learner, Lesson
+from learner.optimisers import Adam
 from learner.parameters import from_model, zeros
 from learner.replay import Replay
 from learner.settings import OptimiserSettings, ReplaySettings, TdSettings
@@ -181,6 +183,21 @@ def test_plain_sgd_is_the_textbook_update():
         slopes[t] * 0.63 ** (j - t) * d[j] for t in range(len(d)) for j in range(t, len(d))
     )
     assert learner.weights.offsets[0] - before == pytest.approx(0.01 * change, rel=1e-3)
+
+
+def test_adam_teaches_a_whole_team_what_one_unit_saw():
+    """Adam's first step is ±rate whatever the slope, so each sharing adds just its share."""
+    shape = Shape(kind="net", width=32)
+    weights, gradient = zeros(shape), zeros(shape)
+    knight, (b, c, f, g, h) = 2, (1, 2, 5, 6, 7)
+    # [piece, rank, file, the unit's file, its team]
+    gradient.inputs.reshape(12, 8, 8, 8, 4)[knight, 3, b, c, 1] = 5
+    Adam(shape).step(weights, gradient, rate=1, positions=1, number=1)
+    moved = weights.inputs.reshape(12, 8, 8, 8, 4)
+    assert np.sum(moved > 1e-6) == np.sum(moved[knight, ..., 1] > 1e-6) == 8 * 8 * 8
+    assert moved[knight, 3, b, c, 1] == moved.max()
+    left_of_unit, right_of_unit = moved[knight, :, f, g, 1], moved[knight, :, h, g, 1]
+    assert left_of_unit - right_of_unit == pytest.approx([1, 1, 1, 2, 1, 1, 1, 1], rel=1e-4)
 
 
 def test_a_diverging_learner_says_so():
