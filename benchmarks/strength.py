@@ -17,14 +17,14 @@ CLOCK = "2+0.02"
 OPENINGS_SEED = 2027  # no search or learning change was ever tested on these
 
 
-def play(name: str, model: Path, engine: str, games: int, book: Path | None) -> Estimate:
+def play(name: str, model: Path, engine: str, games: int, book: Path | None, seed: int) -> Estimate:
     result = tdleaf.match(
-        model, f"uci:{engine}", games=games, clock=CLOCK, book=book, seed=OPENINGS_SEED
+        model, f"uci:{engine}", games=games, clock=CLOCK, book=book, seed=OPENINGS_SEED + seed
     )
     (low, high), (ours, theirs) = score_interval(result.pairs), result.thinking_seconds
     print(
         f"{name} v {engine}: {result.score:.1%} [{low:.1%}, {high:.1%}] of {result.games} games; "
-        f"time {ours:.0f} s to {theirs:.0f} s; forfeits {[len(own) for own in result.forfeits]}",
+        f"pairs {result.pairs}; time {ours:.0f} s to {theirs:.0f} s; forfeits {[len(own) for own in result.forfeits]}",
         flush=True,
     )
     return Estimate(result.score, (high - low) / 3.92)
@@ -40,7 +40,7 @@ def main() -> None:
         default=["ethereal-chess", "stockfish"],
         help="for the shipped model",
     )
-    parser.add_argument("--games", type=int, default=200)
+    parser.add_argument("--games", type=int, default=200, help="for each model")
     parser.add_argument("--book", type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs/strength"))
     options = parser.parse_args()
@@ -54,14 +54,16 @@ def main() -> None:
                 if is_begun
                 else tdleaf.train(minutes=minutes, seed=seed, out=folder)
             )
-            scores.append(play(folder.name, run.folder, "glaurung", options.games, options.book))
+            scores.append(
+                play(folder.name, run.folder, "glaurung", options.games, options.book, seed)
+            )
         print(
             "{:g} minutes, over the seeds: {:.1%} ± {:.1%}".format(
                 minutes, *mean_over_seeds(scores)
             )
         )
     for engine in options.engines:
-        play("the shipped model", SHIPPED, engine, options.games, options.book)
+        play("the shipped model", SHIPPED, engine, options.games, options.book, 0)
 
 
 if __name__ == "__main__":
