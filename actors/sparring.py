@@ -1,6 +1,7 @@
 """Games against outside engines. The learner gets its own leaves and the results, nothing more."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Sequence
 
 import chess
@@ -41,7 +42,7 @@ class Sparring:
     def __init__(self, referee: Referee, start: Game) -> None:
         self._referee, self._start = referee, start
         self._engines: dict[str, Player] = {}
-        self._faults_in_a_row: dict[str, int] = {}
+        self._faults_in_a_row = Counter[str]()
 
     def opponents(self, names: Sequence[str], nodes: int) -> list[Player]:
         limit = Limit(nodes=nodes)
@@ -73,11 +74,12 @@ class Sparring:
             summarise(sheet, len(steps), episodes[0])
             games.append(Trajectories(steps, episodes))
 
-            name, has_failed = opponent.who.name, outcome.forfeiter is not None
-            self._faults_in_a_row[name] = (
-                self._faults_in_a_row.get(name, 0) + 1 if has_failed else 0
-            )
-            faults += [f"{name} {outcome.ending}"] * has_failed
+            name = opponent.who.name
+            if outcome.forfeiter is None:
+                self._faults_in_a_row[name] = 0
+                continue
+            faults.append(f"{name} {outcome.ending}")
+            self._faults_in_a_row[name] += 1
             if self._faults_in_a_row[name] >= _MOST_FAULTS_IN_A_ROW:
                 raise TdleafError(f"a sparring partner cannot finish a game: {faults[-1]}")
         return Trajectories.join(games), tuple(faults)

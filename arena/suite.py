@@ -45,9 +45,8 @@ class SuiteResult:
         themes = {
             theme: dict(zip(names, totals, strict=True)) for theme, totals in self.themes.items()
         }
-        return {name: sum(theme[name] for theme in themes.values()) for name in names} | {
-            "themes": themes
-        }
+        overall = {name: sum(theme[name] for theme in themes.values()) for name in names}
+        return {**overall, "themes": themes}
 
 
 def read_suite(path: Path) -> list[Problem]:

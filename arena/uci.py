@@ -53,16 +53,13 @@ class UciEngine:
             "stop": self._stop,
             "quit": self._stop,
         }
-        for line in lines:
-            words = line[:_LONGEST_LINE].lower().split()
+        for whole_line in lines:
+            line = whole_line[:_LONGEST_LINE]
+            words = line.lower().split()
             command = next((word for word in words if word in commands), None)
             try:
                 if command:
-                    commands[command](
-                        re.split(rf"(?i)(?<!\S){command}(?!\S)", line[:_LONGEST_LINE], maxsplit=1)[
-                            -1
-                        ]
-                    )
+                    commands[command](_text_after(command, line))
                 elif words and words[0] not in ("debug", "register"):
                     raise InputError(f"unknown command {words[0][:40]!r}")
             except InputError as error:
@@ -133,6 +130,10 @@ class UciEngine:
                 self._searcher.search(game)
             self._game = game
         return self._searcher
+
+
+def _text_after(word: str, line: str) -> str:
+    return re.split(rf"(?i)(?<!\S){word}(?!\S)", line, maxsplit=1)[-1]
 
 
 def _spin(name: str, value: str, least: int, most: int) -> int:

@@ -32,13 +32,11 @@ class UciSearch(threading.Thread):
         remaining, increment = go.seconds(f"{colour}time"), go.seconds(f"{colour}inc") or 0
         if remaining is None:  # with only the opponent's clock given, the search must still end
             remaining = go.seconds("wtime" if colour == "b" else "btime")
-        self._timer = Timer(
-            searcher,
-            allowance_for(remaining, increment, moves_to_go, go.seconds("movetime"), overhead),
-        )
-        self.is_endless = (
-            go.ponder or go.infinite or not numbers.keys() - {"winc", "binc", "movestogo"}
-        )
+        move_time = go.seconds("movetime")
+        allowance = allowance_for(remaining, increment, moves_to_go, move_time, overhead)
+        self._timer = Timer(searcher, allowance)
+        has_limit = bool(numbers.keys() - {"winc", "binc", "movestogo"})
+        self.is_endless = go.ponder or go.infinite or not has_limit
 
         searcher.set_limits(numbers.get("depth"), numbers.get("nodes"))
         searcher.keep_to([from_chess_move(game, move) for move in go.search_moves])

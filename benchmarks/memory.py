@@ -21,13 +21,9 @@ def role_of(process: psutil.Process, driver: int) -> str:
     command = " ".join(process.cmdline())
     if process.pid == driver:
         return "driver"
-    return (
-        "actors"
-        if command.startswith("ray::Worker")
-        else "tracker"
-        if "tracking.delivery" in command
-        else "ray"
-    )
+    if command.startswith("ray::Worker"):
+        return "actors"
+    return "tracker" if "tracking.delivery" in command else "ray"
 
 
 def measure(driver: psutil.Process) -> Counter[str]:

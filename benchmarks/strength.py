@@ -24,7 +24,8 @@ def play(name: str, model: Path, engine: str, games: int, book: Path | None, see
     (low, high), (ours, theirs) = score_interval(result.pairs), result.thinking_seconds
     print(
         f"{name} v {engine}: {result.score:.1%} [{low:.1%}, {high:.1%}] of {result.games} games; "
-        f"pairs {result.pairs}; time {ours:.0f} s to {theirs:.0f} s; forfeits {[len(own) for own in result.forfeits]}",
+        f"pairs {result.pairs}; time {ours:.0f} s to {theirs:.0f} s; "
+        f"forfeits {[len(own) for own in result.forfeits]}",
         flush=True,
     )
     return Estimate(result.score, (high - low) / 3.92)
@@ -48,12 +49,10 @@ def main() -> None:
         scores = []
         for seed in options.seeds:
             folder = options.out / f"{minutes:g}-minutes-seed-{seed}"
-            is_begun = (folder / "config.toml").exists()
-            run = (
-                tdleaf.resume(folder)
-                if is_begun
-                else tdleaf.train(minutes=minutes, seed=seed, out=folder)
-            )
+            if (folder / "config.toml").exists():
+                run = tdleaf.resume(folder)
+            else:
+                run = tdleaf.train(minutes=minutes, seed=seed, out=folder)
             scores.append(
                 play(folder.name, run.folder, "glaurung", options.games, options.book, seed)
             )

@@ -11,7 +11,8 @@ from typing import Any
 
 from pydantic import Field
 
-from cluster.config import BUDGET, Layer, Settings, build_config, check_key, merge, read_file
+from cluster.config import build_config
+from cluster.layers import BUDGET, Layer, Settings, check_key, merge, read_file
 from cluster.settings import Config
 from engine.errors import InputError
 from engine.settings import Section
@@ -58,13 +59,10 @@ def label(values: Settings) -> str:
 
 
 def text_of(value: Any) -> str:
-    return (
-        value
-        if isinstance(value, str)
-        else f"{value:.0f}"
-        if isinstance(value, float) and value.is_integer()
-        else json.dumps(value, default=str)
-    )
+    if isinstance(value, str):
+        return value
+    is_whole = isinstance(value, float) and value.is_integer()
+    return f"{value:.0f}" if is_whole else json.dumps(value, default=str)
 
 
 def read_grid(name: str | Path, overrides: Settings) -> Grid:
@@ -88,13 +86,8 @@ def read_grid(name: str | Path, overrides: Settings) -> Grid:
     order, cells = sorted(axes, key=lambda key: key != "seed"), []
     for choice in itertools.product(*(axes[key] for key in order)):
         values = {key: choice[order.index(key)] for key in [*compared, *axes.keys() & {"seed"}]}
-        layers = [
-            *fixed,
-            (
-                f"{source}, in the cell {label(values)}",
-                values | {"tracking.name": label(values)[:200]},
-            ),
-        ]
+        named = values | {"tracking.name": label(values)[:200]}
+        layers = [*fixed, (f"{source}, in the cell {label(values)}", named)]
         cells.append(Cell(values, build_config(layers), list(merge(layers))))
     return Grid(Path(source).stem, merge(fixed) | axes, cells, compared, rating_settings)
 

@@ -6,8 +6,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from cluster.config import Layer, build_config, merge
+from cluster.config import build_config
 from cluster.folder import read_summary
+from cluster.layers import Layer, merge
 from cluster.run import Run
 from cluster.start import warm_up
 from cluster.training import Training

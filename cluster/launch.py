@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from cluster.config import Layer, build_config, check_opponents, merge, settings_of, to_toml
+from cluster.config import build_config, check_opponents, settings_of, to_toml
 from cluster.folder import (
     ARTIFACTS,
     CONFIG,
@@ -21,6 +21,7 @@ from cluster.folder import (
     write_summary,
 )
 from cluster.jobs import Workforce
+from cluster.layers import Layer, merge
 from cluster.run import Run, resumed_run
 from cluster.settings import Config
 from cluster.site import Site
@@ -52,9 +53,8 @@ def train(
         try:
             return folder, _launch(Run(folder, config, list(merge(layers))), site, on_progress)
         finally:
-            if not EventLog(
-                folder
-            ).path.exists():  # it never began, so the command can be given again
+            has_begun = EventLog(folder).path.exists()
+            if not has_begun:  # so that the same command can be given again
                 (folder / CONFIG).unlink(missing_ok=True)
 
 
@@ -147,11 +147,8 @@ def tracked_summary(folder: Path) -> Summary:
 @contextmanager
 def stopping_on_signals(stop: threading.Event) -> Iterator[None]:
     """Ctrl-C and SIGTERM ask for a checkpoint. Ray sets its own handler as it starts."""
-    numbers = (
-        (signal.SIGINT, signal.SIGTERM)
-        if threading.current_thread() is threading.main_thread()
-        else ()
-    )
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if is_main_thread else ()
     before = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
     try:
         yield

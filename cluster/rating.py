@@ -74,10 +74,8 @@ class Rater:
         )
 
         def rated(name: str) -> Rated:
-            origin, counts = (
-                read_model(name).origin,
-                np.sum([meetings[name, other] for other in panel], axis=0),
-            )
+            origin = read_model(name).origin
+            counts = np.sum([meetings[name, other] for other in panel], axis=0)
             score = mean_score(counts.tolist())
             error = math.sqrt(counts @ (np.linspace(0, 1, 5) - score) ** 2) / counts.sum()
             return Rated(origin["games"], origin["cpu_seconds"], elos[name], Estimate(score, error))
@@ -117,10 +115,8 @@ class Rater:
 
 
 def _curve(run: Path) -> list[Path]:
-    earlier = sorted((run / SNAPSHOTS).glob("[0-9]*.safetensors"))[
-        :-1
-    ]  # the last is the final model
-    chosen = [
-        earlier[max(round(point * (len(earlier) + 1)) - 1, 0)] for point in _CURVE_POINTS if earlier
-    ]
+    snapshots = sorted((run / SNAPSHOTS).glob("[0-9]*.safetensors"))
+    earlier = snapshots[:-1]  # the last is the final model
+    places = [max(round(point * len(snapshots)) - 1, 0) for point in _CURVE_POINTS]
+    chosen = [earlier[place] for place in places if earlier]
     return [*dict.fromkeys(chosen), run / FILE_NAME]

@@ -24,6 +24,9 @@ from engine.trajectory import Trajectories
 from learner.learner import Lesson
 from tracking.events import EventLog
 
+_TOTALS = {"games", "positions", "seconds", "cpu_seconds"}
+_SUMMARISED = _TOTALS | {"nodes", "yardstick_cpu_seconds", "win_rates", "resumed_from_games"}
+
 log = logging.getLogger("tdleaf")
 
 
@@ -82,19 +85,9 @@ class Recorder:
         checkpoint = Checkpoint(settings_of(run.config), run.given, self._state, learner, models)
         save_checkpoint(run.folder / CHECKPOINTS, checkpoint)
         save_model(self._with_origin(model), run.folder / FILE_NAME)
-        state = self._state.model_dump()
-        names = [
-            "games",
-            "positions",
-            "nodes",
-            "seconds",
-            "cpu_seconds",
-            "yardstick_cpu_seconds",
-            "win_rates",
-        ]
-        names += ["resumed_from_games"] * (self._state.resumed_from_games is not None)
-        summary = {"version": 1, "status": status, **{name: state[name] for name in names}}
-        write_summary(run.folder, summary | {"weights_sha256": model.sha256})
+        counters = self._state.model_dump(include=_SUMMARISED, exclude_none=True)
+        summary = {"version": 1, "status": status, **counters, "weights_sha256": model.sha256}
+        write_summary(run.folder, summary)
 
     def save_samples(self, model: Model) -> None:
         from tracking.plots import draw_piece_squares  # Matplotlib is slow to import
@@ -109,7 +102,7 @@ class Recorder:
         settings = settings_of(self._run.config)
         # Models are passed around, so they name no folder of the machine that made them.
         settings["model.init"] = Path(settings["model.init"]).name
-        origin = self._state.model_dump(include={"games", "positions", "seconds", "cpu_seconds"})
+        origin = self._state.model_dump(include=_TOTALS)
         origin |= {"tdleaf": version("tdleaf"), "settings": settings}
         if self._state.started_from:
             origin["started_from"] = self._state.started_from

@@ -8,7 +8,7 @@ import itertools
 import math
 from collections import deque
 from concurrent.futures import Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from actors.actor import Batch, Played
 from arena.limits import Limit
@@ -59,26 +59,19 @@ class Rounds:
             depth=value_at(search.depth, progress), nodes=value_at(search.nodes, progress) or None
         )
         weights = self._pool.broadcast(model)
-        # The learner takes a round as a whole, so how it is cut changes nothing but the speed.
-        actors = max(self._pool.live_actors, 1)
-        parts = min(actors * math.ceil((end - first) / (actors * self._batch_games)), end - first)
-        cuts = [first + (end - first) * part // parts for part in range(parts + 1)]
-        batches = [
-            Batch(
-                config.seed,
-                start,
-                stop - start,
-                limit,
-                config.play,
-                search.selective,
-                search.quiescence,
-                config.td.rule == "td",
-                tuple(config.sparring.opponents),
-                round(self._state.opponent_nodes),
-            )
-            for start, stop in itertools.pairwise(cuts)
-        ]
-        jobs = [self._pool.submit("play", batch, weights) for batch in batches]
+        whole = Batch(
+            seed=config.seed,
+            first_game=first,
+            games=end - first,
+            limit=limit,
+            play=config.play,
+            selective=search.selective,
+            quiescence=search.quiescence,
+            notes_roots=config.td.rule == "td",
+            opponents=tuple(config.sparring.opponents),
+            opponent_nodes=round(self._state.opponent_nodes),
+        )
+        jobs = [self._pool.submit("play", batch, weights) for batch in self._cut(whole)]
         self.in_play.append(Round(progress, limit, model, jobs))
 
     def take(self) -> tuple[Round, Played]:
@@ -92,3 +85,13 @@ class Rounds:
         for unfinished in self.in_play:
             for batch in unfinished.batches:
                 batch.cancel()
+
+    def _cut(self, whole: Batch) -> list[Batch]:
+        """The learner takes a round as a whole, so how it is cut changes nothing but the speed."""
+        actors, games = max(self._pool.live_actors, 1), whole.games
+        parts = min(actors * math.ceil(games / (actors * self._batch_games)), games)
+        cuts = [whole.first_game + games * part // parts for part in range(parts + 1)]
+        return [
+            replace(whole, first_game=start, games=stop - start)
+            for start, stop in itertools.pairwise(cuts)
+        ]

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from cluster.checkpoints import Checkpoint, latest_checkpoint
-from cluster.config import BUDGET, Layer, build_config, merge, read_file, settings_of
+from cluster.config import build_config, settings_of
 from cluster.folder import CHECKPOINTS, CONFIG, SUMMARY, read_summary
+from cluster.layers import BUDGET, Layer, merge, read_file
 from cluster.settings import Config
 from engine.errors import InputError
 

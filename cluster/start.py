@@ -59,9 +59,8 @@ def learner_for(config: Config, model: Model) -> Learner:
 def warm_up(config: Config) -> None:
     """Compile what this run needs, or load it, so that no training time goes on that."""
     model = material_model()
-    games = (
-        ready_actor().play(Batch(seed=0, first_game=0, games=1, limit=Limit(depth=1)), model).games
-    )
+    batch = Batch(seed=0, first_game=0, games=1, limit=Limit(depth=1))
+    games = ready_actor().play(batch, model).games
     with compile_lock():
         small = config.model_copy(update={"replay": ReplaySettings(positions=10_000)})
         learner_for(small, model).update(games, Lesson(lam=0.5, rate=0, replays=1))

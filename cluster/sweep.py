@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cluster.config import check_opponents, read_file, settings_of
+from cluster.config import check_opponents, settings_of
 from cluster.folder import CONFIG, holding, holds_run
 from cluster.grid import Cell, Grid
 from cluster.jobs import Workforce
@@ -20,6 +20,7 @@ from cluster.launch import (
     tracked_summary,
     write_config,
 )
+from cluster.layers import read_file
 from cluster.run import Run, resumed_run
 from cluster.settings import MAX_ACTORS
 from cluster.site import Site
@@ -38,6 +39,12 @@ class SweepOutcome:
     table: list[list[str]] = field(default_factory=list)  # headings first
     failures: dict[str, str] = field(default_factory=dict)  # the cause, by the cell's name
     is_stopped: bool = False
+
+    @property
+    def status(self) -> str:
+        if self.is_stopped:
+            return "stopped"
+        return "failed" if self.failures else "finished"
 
 
 def run_sweep(
@@ -66,6 +73,10 @@ def _check_cell(cell: Cell, folder: Path, site: Site) -> None:
                 f"{folder.parent}: this sweep was begun with {key} = {before.get(key)!r}, "
                 f"not {now[key]!r}. Give another --out."
             )
+
+
+def _run_of(cell: Cell, folder: Path) -> Run:
+    return resumed_run(folder, []) if holds_run(folder) else Run(folder, cell.config, cell.given)
 
 
 class _Sweep:
@@ -98,13 +109,7 @@ class _Sweep:
                 if self.finished and not self._stop.is_set():
                     self._rate_and_report()
                 self.outcome.is_stopped = self._stop.is_set()
-                status = (
-                    "stopped"
-                    if self._stop.is_set()
-                    else "failed"
-                    if self.outcome.failures
-                    else "finished"
-                )
+                status = self.outcome.status
             finally:
                 self._events.end(status, FILES)
 
@@ -145,11 +150,7 @@ class _Sweep:
 
         try:
             with holding(folder):
-                run = (
-                    resumed_run(folder, [])
-                    if holds_run(folder)
-                    else Run(folder, cell.config, cell.given)
-                )
+                run = _run_of(cell, folder)
                 if run.is_finished:
                     courier.follow(folder)
                     status = "finished"

@@ -52,9 +52,8 @@ class Yardsticks:
             self.snapshot, state.snapshots = model, 1
 
     def wait(self, seconds: float) -> bool:
-        return not wait(
-            [job for check in self._open for job in check.contests.values()], seconds
-        ).not_done
+        jobs = [job for check in self._open for job in check.contests.values()]
+        return not wait(jobs, seconds).not_done
 
     def results(self) -> list[tuple[int, dict[str, float]]]:
         """The metrics of the checks that have ended, each with the games played at its start."""

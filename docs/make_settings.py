@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from cluster.config import KEYS, build_config, settings_of
+from cluster.config import build_config, settings_of
 from cluster.grid import RatingSettings
+from cluster.layers import KEYS
 from cluster.recipe import planned_defaults
 from cluster.settings import Config
 
@@ -56,10 +57,8 @@ def values_of(schema: dict[str, Any]) -> str:
         "multipleOf": "a multiple of",
     }
     bounds = [f"{sign} {first[name]:,}" for name, sign in signs.items() if name in first]
-    return (
-        ", ".join(bounds)
-        or {"string": "text", "array": "a list", "boolean": "true, false"}[first["type"]]
-    ) + note
+    unbounded = {"string": "text", "array": "a list", "boolean": "true, false"}
+    return (", ".join(bounds) or unbounded[first["type"]]) + note
 
 
 def row(key: str, default: Any, schema: dict[str, Any], is_planned: bool = False) -> str:
@@ -69,19 +68,14 @@ def row(key: str, default: Any, schema: dict[str, Any], is_planned: bool = False
 
 
 def page() -> str:
-    schema, defaults, text = (
-        Config.model_json_schema(),
-        settings_of(build_config([])),
-        INTRODUCTION + HEADINGS,
-    )
+    schema, defaults = Config.model_json_schema(), settings_of(build_config([]))
+    text = INTRODUCTION + HEADINGS
     planned = {key for given in VARIED for key in planned_defaults(given)} - {"minutes"}
     for key in KEYS:
         section, _, name = key.rpartition(".")
-        table = (
-            schema["$defs"][schema["properties"][section]["$ref"].split("/")[-1]]
-            if section
-            else schema
-        )
+        table = schema
+        if section:
+            table = schema["$defs"][schema["properties"][section]["$ref"].split("/")[-1]]
         text += row(key, defaults.get(key), table["properties"][name], key in planned)
     text += f"\nA [sweep file](experiments.md) also takes:\n\n{HEADINGS}"
     for name, field in RatingSettings.model_json_schema()["properties"].items():

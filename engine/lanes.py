@@ -98,10 +98,8 @@ def half_clipped_square(_: Any, shorts: Any) -> Any:
     """clip(x, 0, 255)² / 2, which just fits an int16."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        top, positive = (
-            _splat(shorts.vector, 255),
-            _larger(builder, args[0], _splat(shorts.vector, 0)),
-        )
+        top = _splat(shorts.vector, 255)
+        positive = _larger(builder, args[0], _splat(shorts.vector, 0))
         clipped = builder.select(builder.icmp_signed("<", positive, top), positive, top)
         return builder.lshr(builder.mul(clipped, clipped), _splat(shorts.vector, 1))
 

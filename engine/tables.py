@@ -29,9 +29,9 @@ class _Object(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _ignore_case(cls, data: Any) -> Any:
-        return (
-            {key.lower(): value for key, value in data.items()} if isinstance(data, dict) else data
-        )
+        if not isinstance(data, dict):
+            return data
+        return {key.lower(): value for key, value in data.items()}
 
 
 class _Piece(_Object):

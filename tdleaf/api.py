@@ -83,7 +83,7 @@ def train(
 ) -> TrainedRun:
     """As `tdleaf train`. `settings` takes dotted keys, such as {"td.lambda": 0.5}."""
     from cluster import launch
-    from cluster.config import layers_from
+    from cluster.layers import layers_from
     from cluster.site import Site
 
     arguments = {"minutes": minutes, "games": games, "seed": seed}
@@ -104,7 +104,7 @@ def resume(
 ) -> TrainedRun:
     """As `tdleaf resume`. A budget that is given is the new total."""
     from cluster import launch
-    from cluster.config import layers_from
+    from cluster.layers import layers_from
     from cluster.site import Site
 
     arguments = {"minutes": minutes, "games": games}

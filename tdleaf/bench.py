@@ -108,6 +108,7 @@ def _positions() -> list[chess.Board]:
     for _, board in zip(range(_GAMES), openings(None, seed=0), strict=False):
         referee.play(player, player, board, _UP_TO_PLY)
         for ply, move in enumerate(referee.sheet.moves[: referee.sheet.plies]):
-            boards += [board.copy()] * (ply % _EVERY_PLIES == 0)
+            if ply % _EVERY_PLIES == 0:
+                boards.append(board.copy())
             board.push(to_chess_move(move))
     return boards

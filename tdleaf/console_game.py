@@ -30,12 +30,8 @@ class ConsoleGame:
     def __init__(self, who: Contestant, board: chess.Board, person: chess.Color, pgn: Path) -> None:
         assert who.model
         append_text(pgn, "")
-        self._model, self._board, self._person, self._pgn = (
-            ModelPlayer(who, who.model),
-            board,
-            person,
-            pgn,
-        )
+        self._model = ModelPlayer(who, who.model)
+        self._board, self._person, self._pgn = board, person, pgn
         self._clock, self._result = who.limit.clock, "*"
 
     def run(self) -> None:

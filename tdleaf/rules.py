@@ -58,11 +58,8 @@ def tabular_td_lambda(
 
     from learner import rules
 
-    table, earned, visited = (
-        _floats("values", values),
-        _floats("rewards", rewards),
-        _floats("states", states),
-    )
+    table, earned = _floats("values", values), _floats("rewards", rewards)
+    visited = _floats("states", states)
     if len(visited) - len(earned) not in (0, 1):
         raise InputError(
             f"{len(earned)} rewards need as many states or one more, not {len(visited)}"

@@ -24,10 +24,10 @@ _PLAIN_LINE_SECONDS = 10
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        is_warning = record.levelno >= logging.WARNING
-        err.print(
-            "warning: " * is_warning + record.getMessage(), style="yellow" if is_warning else None
-        )
+        if record.levelno >= logging.WARNING:
+            err.print(f"warning: {record.getMessage()}", style="yellow")
+        else:
+            err.print(record.getMessage())
 
 
 def show_notices() -> None:

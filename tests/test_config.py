@@ -3,16 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from cluster.config import (
-    PRESETS,
-    build_config,
-    flatten,
-    layers_from,
-    parse_assignments,
-    read_file,
-    to_toml,
-)
+from cluster.config import build_config, to_toml
 from cluster.grid import read_grid
+from cluster.layers import PRESETS, flatten, layers_from, parse_assignments, read_file
 from engine.errors import InputError
 from engine.model_file import save_model
 from engine.settings import value_at

@@ -6,8 +6,8 @@ import chess
 import pytest
 
 import tdleaf
-from cluster.config import parse_assignments
 from cluster.inline import train_inline
+from cluster.layers import parse_assignments
 from tests.helpers import fake_engine
 from tracking.events import EventLog
 

@@ -13,7 +13,7 @@ import pytest
 from mlflow import MlflowClient
 
 import tdleaf
-from cluster.config import KEYS
+from cluster.layers import KEYS
 from engine.model_file import read_model
 from tests.helpers import TDLEAF, summary_of, wait_for
 from tests.helpers import tdleaf as command

@@ -119,10 +119,8 @@ def _check_port(port: int) -> None:
 
 
 def _becomes_ready(server: subprocess.Popen[bytes], port: int) -> bool:
-    direct, deadline = (
-        urllib.request.build_opener(urllib.request.ProxyHandler({})),
-        time.monotonic() + _START_SECONDS,
-    )
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    deadline = time.monotonic() + _START_SECONDS
     while server.poll() is None and time.monotonic() < deadline:
         with contextlib.suppress(OSError), direct.open(f"http://{_HOST}:{port}/health", timeout=5):
             return True

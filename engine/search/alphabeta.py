@@ -104,8 +104,9 @@ def _search_moves(search: Search, node: Node, hint: Hint, alpha: int, beta: int,
 
         nodes_before = search.node_count
         child = step_down(search, node, move)
-        more = extension if move == table_move else 0
-        child_depth = depth - 1 + (more if more > 0 else more + check_extension(search, child))
+        child_depth = depth - 1 + (extension if move == table_move else 0)
+        if child_depth < depth:
+            child_depth += check_extension(search, child)
         less = reduction(search, node, move, depth, searched, is_principal)
         score = _search_child(search, child, alpha, beta, child_depth, less, searched == 0)
         searched += 1

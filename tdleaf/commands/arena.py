@@ -90,7 +90,7 @@ def match(
                 threads=threads,
                 patience=patience,
                 fresh=fresh,
-                on_pair=lambda now: show(now.games / (total + total % 2), _standing(now)),
+                on_pair=lambda now: show(_share_done(now, total), _standing(now)),
             )
     except KeyboardInterrupt:
         terminal.err.print("Stopped. The same command goes on from here.")
@@ -182,6 +182,12 @@ def _options(assignments: list[str] | None) -> dict[str, str]:
         if not equals:
             raise InputError(f"option {name!r}: write NAME=VALUE, such as Hash=64")
     return {name.strip(): value.strip() for name, _, value in parts}
+
+
+def _share_done(result: "MatchResult", games: int) -> float:
+    """A sequential test is as far along as its LLR is on the way to a bound."""
+    decided = abs(result.llr) / result.sprt.bound if result.sprt else 0
+    return min(max(result.games / games, decided), 1)
 
 
 def _standing(result: "MatchResult") -> str:

@@ -32,12 +32,8 @@ def inspect(
     from engine.insight import Insight
     from tracking.plots import draw_piece_squares
 
-    games = (
-        Actor()
-        .play(Batch(seed=0, first_game=0, games=_INSPECTED_GAMES, limit=Limit(depth=3)), weights)
-        .games
-    )
-    insight = Insight(weights, games.steps)
+    batch = Batch(seed=0, first_game=0, games=_INSPECTED_GAMES, limit=Limit(depth=3))
+    insight = Insight(weights, Actor().play(batch, weights).games.steps)
     values = insight.piece_values(positions=4000)
     pawn = values.get("pawn", 0)
     rows = [
@@ -125,10 +121,6 @@ def _print_origin(origin: dict[str, Any], verb: str) -> None:
 
 
 def _figure(value: float | None) -> str:
-    return (
-        "not installed"
-        if value is None
-        else f"{value:,.0f}"
-        if value >= 100 or value % 1 == 0
-        else f"{value:.2f}"
-    )
+    if value is None:
+        return "not installed"
+    return f"{value:,.0f}" if value >= 100 or value % 1 == 0 else f"{value:.2f}"

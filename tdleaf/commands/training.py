@@ -32,7 +32,7 @@ def train(
 ) -> None:
     """Learn chess by self-play. With no arguments: a net, from nothing, for two minutes."""
     from cluster import launch
-    from cluster.config import layers_from, parse_assignments
+    from cluster.layers import layers_from, parse_assignments
     from cluster.site import Site
 
     flags = {"minutes": minutes, "games": games, "seed": seed}
@@ -54,7 +54,7 @@ def resume(
 ) -> None:
     """Go on from a run's last checkpoint. A budget that is given is the new total."""
     from cluster import launch
-    from cluster.config import layers_from, parse_assignments
+    from cluster.layers import layers_from, parse_assignments
     from cluster.site import Site
 
     flags = {"minutes": minutes, "games": games}
@@ -78,8 +78,8 @@ def sweep(
     assignments: Assignments = None,
 ) -> None:
     """Train a grid of settings, rate all the models on one scale, and report."""
-    from cluster.config import parse_assignments
     from cluster.grid import read_grid
+    from cluster.layers import parse_assignments
     from cluster.site import Site
 
     grid, site = read_grid(file, parse_assignments(assignments or [])), Site.chosen(address, actors)
@@ -97,7 +97,7 @@ def sweep(
         terminal.err.print(f"error: the cell {name} failed: {cause}")
     if outcome.is_stopped:
         terminal.err.print("Stopped. The same command goes on from here.")
-    if outcome.failures or outcome.is_stopped:
+    if outcome.status != "finished":
         raise Exit(1)
 
 

@@ -1,0 +1,127 @@
+"""What the user gave: TOML files, presets and overrides, as flat, dotted keys."""
+
+import difflib
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from cluster.settings import Config
+from engine.errors import InputError
+from engine.files import read_text
+
+Settings: TypeAlias = dict[str, Any]
+Layer: TypeAlias = tuple[str, Settings]  # where some settings came from, and the settings
+
+PRESETS = Path(__file__).parent.parent / "configs"
+BUDGET = ("games", "minutes")
+
+
+def fields(schema: type[BaseModel] = Config, prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    for name, field in schema.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            yield from fields(type(field.default), f"{prefix}{name}.")
+        else:
+            yield prefix + (field.alias or name), field
+
+
+KEYS = dict(fields())
+
+
+def flatten(tables: Mapping[str, Any], source: str = "settings", prefix: str = "") -> Settings:
+    flat: Settings = {}
+    for name, value in tables.items():
+        key = prefix + name.strip().lower()
+        entries = flatten(value, source, f"{key}.") if isinstance(value, Mapping) else {key: value}
+        if twice := flat.keys() & entries.keys():
+            raise InputError(f"{source}: {min(twice)} is given twice")
+        flat |= entries
+    return flat
+
+
+def read_file(name: str | Path) -> Layer:
+    """A TOML file, or the preset of that name."""
+    path = _file_or_preset(name)
+    try:
+        return str(name), flatten(tomllib.loads(read_text(path, limit_mb=1)), str(name))
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{name}: it is not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError(f"{name}: it is nested too deeply") from None
+
+
+def _file_or_preset(name: str | Path) -> Path:
+    presets = {preset.stem: preset for preset in sorted(PRESETS.glob("*.toml"))}
+    path = Path(name).expanduser()
+    if not path.is_file():
+        path = presets.get(str(name).lower().removesuffix(".toml"), path)
+    if not path.exists():
+        raise InputError(
+            f"{name}: there is no such file or preset. The presets are {', '.join(presets)}."
+        )
+    return path
+
+
+def layers_from(
+    config: str | Path | None, *overrides: tuple[str, Mapping[str, Any]]
+) -> list[Layer]:
+    """A file's settings, then each set of overrides. An override of None is no override."""
+    layers = [] if config is None else [read_file(config)]
+    for source, tables in overrides:
+        settings = {
+            key: str(value) if isinstance(value, Path) else value
+            for key, value in flatten(tables, source).items()
+            if value is not None
+        }
+        layers.append((source, settings))
+    return layers
+
+
+def parse_assignments(assignments: Iterable[str]) -> Settings:
+    """KEY=VALUE, where the value is TOML, or text without its quotes."""
+    settings: Settings = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise InputError(f"--set {assignment}: write KEY=VALUE, such as td.lambda=0.5")
+        key, value = key.lower(), _toml_or_text(text)
+        wants_text = key in KEYS and KEYS[key].annotation is str
+        settings[key] = text if wants_text and not isinstance(value, str) else value
+    return settings
+
+
+def _toml_or_text(text: str) -> Any:
+    toml = text.lower() if text in ("True", "False") else text
+    try:
+        return tomllib.loads(f"value = {toml}")["value"]
+    except (ValueError, RecursionError):
+        return text
+
+
+def check_key(key: str, source: str, known: Iterable[str] = KEYS) -> None:
+    if key in known:
+        return
+    if key.startswith("sweep."):
+        raise InputError(f"{source}: it has a [sweep] table. Run it with: tdleaf sweep {source}")
+    misspelt = difflib.get_close_matches(key, known, 1, cutoff=0.8)
+    misplaced = [name for name in known if name.endswith(f".{key.rpartition('.')[2]}")]
+    guesses = misspelt or misplaced or difflib.get_close_matches(key, known, 1)
+    advice = f" Did you mean {guesses[0]}?" if guesses else ""
+    raise InputError(f"{source}: {key[:80]} is not a setting.{advice}")
+
+
+def merge(layers: Iterable[Layer]) -> Settings:
+    """Later layers win, and either kind of budget replaces both."""
+    given: Settings = {}
+    for source, settings in layers:
+        for key in settings:
+            check_key(key, source)
+        if settings.keys() & BUDGET:
+            given = {key: value for key, value in given.items() if key not in BUDGET}
+        given |= settings
+    return given
