@@ -27,12 +27,13 @@ def td_errors(rewards: Floats, values: Floats, next_values: Floats, gamma: float
 def n_step_returns(rewards: Floats, next_values: Floats, n: int, gamma: float) -> Floats:
     """G[t] = r[t] + γ r[t+1] + ... + γ^(n-1) r[t+n-1] + γ^n V[t+n], cut at the episode's end."""
     returns = np.empty_like(rewards)
-    for t in range(len(rewards)):
+    earned = 0.0  # the discounted rewards of steps t to `last`: a window that slides back
+    for t in range(len(rewards) - 1, -1, -1):
         last = min(t + n, len(rewards)) - 1
-        later = next_values[last]
-        for step in range(last, t - 1, -1):
-            later = rewards[step] + gamma * later
-        returns[t] = later
+        discount = gamma ** (last + 1 - t)
+        leaving = rewards[last + 1] if last + 1 < len(rewards) else 0.0
+        earned = rewards[t] + gamma * earned - discount * leaving
+        returns[t] = earned + discount * next_values[last]
     return returns
 
 

@@ -69,7 +69,13 @@ def tabular_td_lambda(
     if not 0 <= alpha < math.inf:
         raise InputError(f"alpha = {alpha}: should be 0 or more")
     decay = _fraction("lam", lam), _fraction("gamma", gamma)
-    return rules.tabular_td_lambda(table, visited.astype(np.int64), earned, float(alpha), *decay)
+    # Only visited states get a trace, so the rest of a large table is left out of each step.
+    seen, path = np.unique(visited.astype(np.int64), return_inverse=True)
+    traces = np.zeros_like(table)
+    table[seen], traces[seen] = rules.tabular_td_lambda(
+        table[seen], path, earned, float(alpha), *decay
+    )
+    return table, traces
 
 
 def _episode(rewards: ArrayLike, next_values: ArrayLike) -> tuple[Floats, Floats]:

@@ -32,6 +32,20 @@ def is_drawn(board, ply):
     )
 
 
+def value_of_leaf(searcher, root, line):
+    """For the side to move at the root."""
+    board, sign = root.copy(), (-1) ** len(line)
+    for move in line:
+        assert board.is_legal(move)
+        board.push(move)
+    if not searcher.state.line.settled:
+        return sign * searcher.evaluate(board)
+    if board.is_checkmate():
+        return sign * (len(line) - MATE)
+    assert board.is_stalemate() or is_drawn(board, len(line))
+    return 0
+
+
 def minimax(board, depth, evaluate, ply=0, captures=True):
     if ply and is_drawn(board, ply):
         return 0
@@ -82,21 +96,21 @@ def test_the_leaf_evaluates_to_the_score(model, limit):
 
     @given(open_boards)
     def check(board):
-        result, plies = search(searcher, board, **limit), 0
-        is_settled, board = searcher.state.line.settled, board.copy()
-        for plies, move in enumerate(result.line, 1):  # noqa: B007
-            assert board.is_legal(move)
-            board.push(move)
-        if not is_settled:
-            value = searcher.evaluate(board)
-        elif board.is_checkmate():
-            value = plies - MATE
-        else:
-            assert board.is_stalemate() or is_drawn(board, plies)
-            value = 0
-        assert result.score == value * (-1) ** plies
+        result = search(searcher, board, **limit)
+        assert result.score == value_of_leaf(searcher, board, result.line)
 
     check()
+
+
+def test_corrections_stay_out_of_the_score():
+    """They build up over a game of deep searches."""
+    searcher, board = Searcher(read_model(), hash_mb=1), chess.Board()
+    searcher.set_limits(depth=9)
+    for _ in range(40):
+        result = searcher.search(game_from_board(board))
+        assert result.score == value_of_leaf(searcher, board, result.line)
+        board.push(result.move)
+    assert abs(searcher.state.corrections).max() > 1000
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,23 @@ def test_two_step_returns():
     assert returns.tolist() == [1 + 1 + 5, 2 + 2 + 10, 4 + 20]
 
 
+@given(episodes, st.integers(1, 14), fractions)
+def test_n_step_returns_are_their_definition(episode, n, gamma):
+    rewards, next_values = episode
+    for t, found in enumerate(n_step_returns(rewards, next_values, n=n, gamma=gamma)):
+        terms = [*rewards[t : t + n], next_values[t : t + n][-1]]
+        assert found == pytest.approx(
+            sum(gamma**k * term for k, term in enumerate(terms)), abs=1e-9
+        )
+
+
+def test_states_that_are_not_visited_keep_their_values():
+    before = np.array([0.9, 0.5, 0.7, 0.5])
+    values, traces = tabular_td_lambda(before, [3, 1], [0, 1], alpha=0.1, lam=0.5)
+    assert values == pytest.approx([0.9, 0.55, 0.7, 0.525])
+    assert (traces.tolist(), before.tolist()) == ([0, 1, 0, 0.5], [0.9, 0.5, 0.7, 0.5])
+
+
 def test_tabular_traces():
     values, traces = tabular_td_lambda(
         [0.2, 0.4, 0.1], [0, 1, 0, 2], [0.3, 0.1, 0.7], alpha=0.15, lam=0.7, gamma=0.9
