@@ -91,18 +91,14 @@ def test_with_a_move_as_the_step_each_side_has_its_own_episode():
 
 
 def test_an_unforeseen_gain_is_not_learned_but_a_loss_is():
-    assert targets(
-        [0, 0.6, 0.2], result=0, lam=0.0, foreseen=False, only_foreseen=True
-    ) == pytest.approx([0, 0.2, 0])
-    assert targets(
-        [0, 0.6, 0.2], result=0, lam=0.0, foreseen=True, only_foreseen=True
-    ) == pytest.approx([0.6, 0.2, 0])
+    td_0 = functools.partial(targets, [0, 0.6, 0.2], result=0, lam=0.0, only_foreseen=True)
+    assert td_0(foreseen=False) == pytest.approx([0, 0.2, 0])
+    assert td_0(foreseen=True) == pytest.approx([0.6, 0.2, 0])
 
 
 def test_td_pawn_is_the_value_of_a_pawn():
-    assert np.tanh(rule_for(TdSettings(pawn=0.25), 0.7, True).gain * 100 / 400) == pytest.approx(
-        0.25
-    )
+    gain = rule_for(TdSettings(pawn=0.25), 0.7, True).gain
+    assert np.tanh(gain * 100 / 400) == pytest.approx(0.25)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

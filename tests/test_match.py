@@ -53,10 +53,8 @@ def test_a_stopped_match_goes_on_to_the_same_games():
     with pytest.raises(KeyboardInterrupt):
         play("broken.pgn", on_pair=interrupt)
     counts = []
-    continued, whole = (
-        play("broken.pgn", on_pair=lambda now: counts.append(now.games)),
-        play("whole.pgn", threads=1),
-    )
+    continued = play("broken.pgn", on_pair=lambda now: counts.append(now.games))
+    whole = play("whole.pgn", threads=1)
     assert counts[0] == 16
     assert (continued.pairs, continued.wins, continued.nodes) == (
         whole.pairs,

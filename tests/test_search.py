@@ -67,10 +67,8 @@ def minimax(board, depth, evaluate, ply=0, captures=True):
     ("depth", "captures", "most_pieces"), [(1, False, 32), (2, True, 10), (3, False, 6)]
 )
 def test_without_pruning_it_is_minimax(shape, depth, captures, most_pieces):
-    searcher, judge = (
-        Searcher(noisy_model(shape), hash_mb=1),
-        Searcher(noisy_model(shape), hash_mb=1),
-    )
+    searcher = Searcher(noisy_model(shape), hash_mb=1)
+    judge = Searcher(noisy_model(shape), hash_mb=1)
     searcher.state.selective, searcher.state.quiescent = False, captures
 
     def evaluate(board):

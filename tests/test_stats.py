@@ -40,11 +40,8 @@ def test_lopsided_results_end_the_test(test, pairs, verdict):
 
 
 def test_no_games_say_nothing():
-    assert (Sprt(0, 5).llr([0] * 5), mean_score([0] * 5), score_interval([0] * 5)) == (
-        0,
-        0.5,
-        (0, 1),
-    )
+    pairs = [0] * 5
+    assert (Sprt(0, 5).llr(pairs), mean_score(pairs), score_interval(pairs)) == (0, 0.5, (0, 1))
 
 
 def test_with_many_games_the_interval_is_the_normal_one():
@@ -75,11 +72,8 @@ def test_the_interval_covers_the_truth(score, draws, pairs):
 def test_the_sequential_test_keeps_its_error_rates(logistic, truth, mistake):
     better = pair_chances(0.6, 0.4)
     normalised = 0.1 / math.sqrt(2 * better @ (SCORES - 0.6) ** 2) * 800 / math.log(10)
-    test, dice, mistakes = (
-        Sprt(0, elo_of(0.6) if logistic else normalised, logistic),
-        np.random.default_rng(2),
-        0,
-    )
+    test = Sprt(0, elo_of(0.6) if logistic else normalised, logistic)
+    dice, mistakes = np.random.default_rng(2), 0
     for _ in range(300):
         pairs = np.zeros(5, int)
         while not (verdict := test.verdict(test.llr(pairs.tolist()))):

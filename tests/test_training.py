@@ -20,16 +20,7 @@ from tests.helpers import tdleaf as command
 
 GAMES = 5000
 # The replay is small enough to wrap around, and checkpoints come often.
-RUN = [
-    "--games",
-    GAMES,
-    "--seed",
-    11,
-    "--set",
-    "replay.positions=50000",
-    "--set",
-    "checkpoint.seconds=0.2",
-]
+RUN = f"--games {GAMES} --seed 11 --set replay.positions=50000 --set checkpoint.seconds=0.2".split()
 
 
 @pytest.fixture(scope="module")
@@ -160,10 +151,8 @@ def test_stops_crashes_and_damage_change_no_weight(whole, home, mlflow, tmp_path
     assert f"Using {older.name} instead" in command("resume", folder).stderr
     summary = summary_of(folder)
     assert summary["weights_sha256"] == summary_of(whole[0])["weights_sha256"]
-    assert (summary["resumed_from_games"], summary["mlflow_run_id"]) == (
-        int(older.stem),
-        run.info.run_id,
-    )
+    assert summary["resumed_from_games"] == int(older.stem)
+    assert summary["mlflow_run_id"] == run.info.run_id
     run = mlflow.get_run(run.info.run_id)
     assert (run.info.status, run.data.tags["changed.checkpoint.seconds"]) == ("FINISHED", "0.1")
     assert not (tmp_path / "mlflow.db").exists()
@@ -182,11 +171,8 @@ def test_a_finished_run_is_extended_until_sigterm(whole, home):
     summary, settings = summary_of(folder), read_model(folder).origin["settings"]
     assert (summary["status"], summary["resumed_from_games"]) == ("stopped", GAMES)
     assert summary["games"] == checkpointed_games(folder) > GAMES
-    assert (settings["minutes"], settings["replay.positions"], "games" in settings) == (
-        30,
-        50000,
-        False,
-    )
+    assert (settings["minutes"], settings["replay.positions"]) == (30, 50000)
+    assert "games" not in settings
 
 
 def test_a_sweep_goes_on_past_a_diverged_cell_and_is_not_played_twice(home, mlflow):
