@@ -33,7 +33,7 @@ def planned_defaults(given: dict[str, Any]) -> dict[str, Any]:
     budget = given.get(unit, usual)
     if not (isinstance(budget, int | float) and 0 < budget < 1e15):
         budget = usual
-    plan = {unit: budget} | _stages(unit, budget)
+    plan = {unit: budget} | _stages(unit, budget, is_brief=budget <= usual / 4)
 
     def chosen(key: str) -> str:
         return str(given.get(key)).lower()
@@ -51,9 +51,9 @@ def planned_defaults(given: dict[str, Any]) -> dict[str, Any]:
     return plan
 
 
-def _stages(unit: str, budget: float) -> dict[str, Any]:
+def _stages(unit: str, budget: float, is_brief: bool) -> dict[str, Any]:
     starts = [getattr(stage, unit) / budget for stage in _STAGES]
-    starts[1] = min(starts[1], _LONGEST_FIRST_STAGE)
+    starts[1] = _LONGEST_FIRST_STAGE if is_brief else min(starts[1], _LONGEST_FIRST_STAGE)
     reached = [
         (_tidy(start), stage) for start, stage in zip(starts, _STAGES, strict=True) if start < 1
     ]
