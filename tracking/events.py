@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 from pydantic import BaseModel, ValidationError
 
 from engine.files import write_text
+from tracking.store import without_password
 
 Event: TypeAlias = dict[str, Any]
 
@@ -43,12 +44,24 @@ class EventLog:
             "metrics", games=games, values={key: float(value) for key, value in values.items()}
         )
 
-    def end(self, status: str, artifacts: Iterable[str] = ()) -> None:
-        """`status` is finished, stopped or failed, and `artifacts` are names in the folder."""
+    def end(
+        self,
+        status: str,
+        artifacts: Iterable[str] = (),
+        *,
+        reason: str = "",
+        upload_as: Mapping[str, str] | None = None,
+    ) -> None:
+        """`status` is finished, stopped or failed, and `reason` says why it did not finish.
+
+        `artifacts` are names in the folder. `upload_as` gives any of them another name in MLflow.
+        """
         self._add(
             "end",
             status=status,
+            reason=without_password(reason),
             artifacts=[name for name in artifacts if (self._folder / name).exists()],
+            upload_as=dict(upload_as or {}),
         )
 
     def read(self, offset: int = 0) -> Iterator[tuple[Event, int]]:

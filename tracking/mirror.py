@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import shutil
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -89,10 +91,14 @@ class Mirror:
     def _end(self, event: Event) -> str:
         status = _STATUSES[event["status"]]
         self._client.set_terminated(self._run_id, status, int(1000 * event["time"]))
+        if reason := event.get("reason"):
+            self._client.set_tag(self._run_id, "tdleaf.reason", reason[:1000])
         for name in event["artifacts"]:
             path = self._folder / Path(name).name
             if path.is_file():
-                self._client.log_artifact(self._run_id, str(path))
+                with tempfile.TemporaryDirectory() as scratch:
+                    shown = Path(event.get("upload_as", {}).get(name, name)).name
+                    self._client.log_artifact(self._run_id, shutil.copy(path, Path(scratch, shown)))
         return status
 
 
