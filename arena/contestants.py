@@ -10,7 +10,7 @@ from pathlib import Path
 from arena.limits import Limit
 from engine.errors import InputError
 from engine.model import Model
-from engine.model_file import read_model
+from engine.model_file import model_path, read_model
 
 _DEBIAN_GAMES = "/usr/games"  # where Debian puts its engines; often not on PATH
 
@@ -50,7 +50,7 @@ def contestant(
         return Contestant(name, limit, player)
     if name.lower() == "random":
         return Contestant(name, limit)
-    if name != "material" and find_program(name) and not Path(name).exists():
+    if name != "material" and find_program(name) and not model_path(name).exists():
         raise InputError(f"{name}: there is no such model. For the engine, write uci:{name}")
     return Contestant(name, limit, read_model(player))
 

@@ -20,13 +20,21 @@ def save_model(model: Model, path: Path) -> None:
     storage.save(path, FORMAT, VERSION, header, model.tensors)
 
 
-def read_model(source: str | os.PathLike[str] | None = None) -> Model:
-    """From a model file, a run folder, tables as JSON or `material`; else the shipped model."""
-    if isinstance(source, str) and source.lower() == "material":
-        return material_model()
-    path = SHIPPED if source is None else Path(source).expanduser()
+def model_path(source: str | os.PathLike[str] | None) -> Path:
+    """The file that holds a model. A user's own model called `shipped` comes before ours."""
+    if source is None:
+        return SHIPPED
+    path = Path(source).expanduser()
     if path.is_dir():
         path /= FILE_NAME
+    return SHIPPED if os.fspath(source).lower() == "shipped" and not path.is_file() else path
+
+
+def read_model(source: str | os.PathLike[str] | None = None) -> Model:
+    """From a model file, a run folder, tables as JSON, `material` or `shipped`, the default."""
+    if isinstance(source, str) and source.lower() == "material":
+        return material_model()
+    path = model_path(source)
     if path.suffix.lower() == ".json":
         return read_tables(path)
     header, tensors = storage.load(path, FORMAT, VERSION, _LIMIT_MB)

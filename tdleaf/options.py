@@ -9,11 +9,11 @@ def option(text: str, *names: str, metavar: str | None = None, panel: str | None
     return Option(*names, help=text, metavar=metavar, show_default=False, rich_help_panel=panel)
 
 
-MODEL_HELP = "A model file, a run folder, tables as JSON, or `material`."
+MODEL_HELP = "A model file, a run folder, tables as JSON, `shipped` or `material`."
 
 ModelName = Annotated[str, Argument(metavar="MODEL", help=MODEL_HELP)]
 OptionalModel = Annotated[
-    str | None, Argument(metavar="[MODEL]", help=f"{MODEL_HELP} Default: the shipped model.")
+    str | None, Argument(metavar="[MODEL]", help=f"{MODEL_HELP} Default: shipped.")
 ]
 AsJson = Annotated[bool, option("Print one JSON object, and nothing else.", "--json")]
 

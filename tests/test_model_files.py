@@ -11,7 +11,7 @@ from safetensors.numpy import save_file
 from engine import storage
 from engine.errors import InputError
 from engine.model import material_model
-from engine.model_file import FORMAT, read_model, save_model
+from engine.model_file import FORMAT, SHIPPED, read_model, save_model
 from engine.tables import write_tables
 from tdleaf import load_model
 from tests.helpers import LINEAR, NET, SHAPES, noisy_model, random_game, tdleaf
@@ -113,3 +113,12 @@ def test_tables_have_rank_8_first_and_taper_by_phase():
 def test_bad_tables_are_refused_by_place(edit, cause):
     with pytest.raises(InputError, match=f"t.json: {cause}"):
         read_model(edited_tables(edit))
+
+
+def test_shipped_is_our_model_unless_the_user_has_one_of_that_name():
+    ours = read_model(SHIPPED).sha256
+    assert read_model("shipped").sha256 == ours
+    Path("shipped").mkdir()
+    assert read_model("shipped").sha256 == ours
+    save_model(noisy_model(LINEAR), Path("shipped/model.safetensors"))
+    assert read_model("shipped").sha256 == noisy_model(LINEAR).sha256

@@ -13,7 +13,7 @@ from tdleaf.options import AsJson, Clock, Depth, Nodes, OptionalModel, Seconds, 
 if TYPE_CHECKING:
     from arena.results import MatchResult
 
-_PLAYER_HELP = "A model, `material`, `random` or uci:COMMAND."
+_PLAYER_HELP = "A model, `shipped`, `material`, `random` or uci:COMMAND."
 _B = "B's own limit"
 
 
