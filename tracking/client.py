@@ -1,19 +1,17 @@
 """Opening an MLflow store and its experiments."""
 
 import functools
+import itertools
+import os
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.store.db.utils import _initialize_tables
-from sqlalchemy import create_engine
 
 from engine.files import replacing
+from engine.user_folders import cache_folder
+from tracking.database import ARTIFACTS, EXPERIMENT_TAG, free_deleted_name, relocate_artifacts
 from tracking.store import sqlite_file, sqlite_uri
-
-# Without it, the UI opens the experiment on its view for language models.
-_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 
 @functools.cache
@@ -21,27 +19,33 @@ def client_for(uri: str) -> MlflowClient:
     file = sqlite_file(uri)
     if file and not file.exists():
         _create_database(file)
-    return MlflowClient(uri)
+    client = MlflowClient(uri)
+    if file and os.access(file, os.W_OK):
+        relocate_artifacts(file)
+    return client
 
 
 def experiment_id(uri: str, name: str) -> str:
-    """Made if need be. MLflow keeps a deleted experiment's name taken, so that one is restored."""
+    """Made if need be. A deleted one stays deleted, and on a server it keeps its name taken."""
     client, file = client_for(uri), sqlite_file(uri)
-    experiment = client.get_experiment_by_name(name)
-    if experiment is None:
-        artifacts = (file.parent / "mlartifacts").as_uri() if file else None
-        return client.create_experiment(name, artifacts, _EXPERIMENT_TAGS)
-    if experiment.lifecycle_stage == "deleted":
-        client.restore_experiment(experiment.experiment_id)
-    return experiment.experiment_id
+    if file:
+        free_deleted_name(file, name)
+    for number in itertools.count(1):
+        numbered = name if number == 1 else f"{name}-{number}"
+        experiment = client.get_experiment_by_name(numbered)
+        if experiment is None:
+            break
+        if experiment.lifecycle_stage == "active":
+            return experiment.experiment_id
+    artifacts = (file.parent / ARTIFACTS).as_uri() if file else None
+    return client.create_experiment(numbered, artifacts, dict([EXPERIMENT_TAG]))
 
 
 def _create_database(file: Path) -> None:
     """Whole or not at all: MLflow cannot open a database whose making was cut short."""
-    with FileLock(platformdirs.user_cache_path("tdleaf") / "new-store.lock"):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(cache_folder() / "new-store.lock"):
         if not file.exists():
             with replacing(file) as partial:
                 partial.write_bytes(b"")
-                engine = create_engine(sqlite_uri(partial))
-                _initialize_tables(engine)
-                engine.dispose()
+                MlflowClient(sqlite_uri(partial))

@@ -1,60 +1,80 @@
-"""The courier's process: it follows the folders named on its input, until that input closes."""
+"""The sync process: it follows the folders named on its input, until that input closes."""
 
-import contextlib
 import json
+import math
+import queue
+import signal
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock
-
-from tracking.client import client_for
-from tracking.events import read_receipt, write_receipt
-from tracking.mirror import Mirror
-from tracking.store import store_uri, without_password
-
 _PAUSE_SECONDS = 4
+_PAUSE_AFTER_SIGTERM = 0.2
+_SECONDS_AFTER_SIGTERM = 10
+_UPLOADS_AT_ONCE = 4
+
+
+class _Inbox:
+    """What the driver and the system have said so far."""
+
+    def __init__(self) -> None:
+        self.folders: list[Path] = []
+        self.is_closed, self.deadline = False, math.inf
+        self._news = queue.SimpleQueue[None]()  # unlike an Event, it is safe in a signal handler
+        signal.signal(signal.SIGTERM, self._on_sigterm)
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    @property
+    def is_terminated(self) -> bool:
+        return self.deadline < math.inf
+
+    def wait(self) -> None:
+        with suppress(queue.Empty):
+            self._news.get(timeout=_PAUSE_AFTER_SIGTERM if self.is_terminated else _PAUSE_SECONDS)
+            while True:
+                self._news.get_nowait()
+
+    def _listen(self) -> None:
+        for line in sys.stdin:
+            self.folders.append(Path(json.loads(line)))
+            self._news.put(None)
+        self.is_closed = True
+        self._news.put(None)
+
+    def _on_sigterm(self, *_: object) -> None:
+        """`ray job stop` sends it to the driver too, and SIGKILL soon: the runs are marked now."""
+        self.deadline = min(self.deadline, time.monotonic() + _SECONDS_AFTER_SIGTERM)
+        self._news.put(None)
 
 
 def main() -> None:
-    folders: list[Path] = []
-    news, closed = threading.Event(), threading.Event()
+    inbox = _Inbox()
+    # MLflow takes seconds to import, and SIGTERM may come meanwhile.
+    from tracking.client import client_for
+    from tracking.follower import Follower
+    from tracking.sync import uri_of
 
-    def listen() -> None:
-        for line in sys.stdin:
-            folders.append(Path(json.loads(line)))
-            news.set()
-        closed.set()
-        news.set()
-
-    threading.Thread(target=listen, daemon=True).start()
-    with contextlib.suppress(Exception):  # the first delivery will meet it again, and report it
-        client_for(store_uri(read_receipt(Path(sys.argv[1])).uri))
-    mirrors: dict[Path, Mirror] = {}
-    while True:
-        news.wait(_PAUSE_SECONDS)
-        news.clear()
-        is_last = closed.is_set()
-        for folder in list(folders):
-            if not _deliver(folder, mirrors, is_last):
-                break  # they share a store, and children need their parent's run
-        if is_last:
-            return
-
-
-def _deliver(folder: Path, mirrors: dict[Path, Mirror], is_last: bool) -> bool:
-    # The courier of a driver that was killed may still be at work.
-    with FileLock(folder / ".tracking.lock"):
-        try:
-            if folder not in mirrors:
-                mirrors[folder] = Mirror(folder)
-            mirrors[folder].catch_up(is_last)
-        except Exception as error:  # whatever the store's trouble is, the next round tries again
-            mirrors.pop(folder, None)
-            problem = without_password(f"{type(error).__name__}: {error}")[:200]
-            write_receipt(folder, read_receipt(folder).model_copy(update={"problem": problem}))
-            return False
-    return True
+    with suppress(Exception):  # the first sync will meet it again, and report it
+        client_for(uri_of(Path(sys.argv[1])))
+    uploader = ThreadPoolExecutor(_UPLOADS_AT_ONCE)
+    followers: list[Follower] = []
+    is_closed = False
+    while not is_closed:
+        inbox.wait()
+        is_closed = inbox.is_closed
+        followers += [Follower(folder, uploader) for folder in inbox.folders[len(followers) :]]
+        for follower in followers:
+            follower.catch_up(is_closed or inbox.is_terminated)
+            follower.start_upload()
+        if time.monotonic() > inbox.deadline and not is_closed:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            signal.raise_signal(signal.SIGTERM)
+    for follower in followers:  # an upload that began earlier may have failed, or be stale
+        follower.wait_for_upload()
+        follower.start_upload()
 
 
 if __name__ == "__main__":

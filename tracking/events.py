@@ -8,26 +8,24 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pydantic import BaseModel, ValidationError
-
-from engine.files import write_text
-from tracking.store import without_password
+from tracking.copies import is_copy
+from tracking.cursor import read_cursor
+from tracking.redaction import redact
 
 Event: TypeAlias = dict[str, Any]
 
-_RECEIPT = "tracking.json"
+read_receipt = read_cursor
 
 
 class EventLog:
     def __init__(self, folder: Path) -> None:
         self._folder, self.path = folder, folder / "events.jsonl"
+        self._has_written = False
 
     def start(
         self, experiment: str, name: str, settings: Mapping[str, Any], parent: Path | None = None
     ) -> None:
         """Once for a new run, and again for each resume."""
-        if self.path.exists():
-            self._append("")  # ends a line that a crash cut off
         parent_folder = parent and os.path.relpath(parent, self._folder)
         self._add(
             "start",
@@ -59,7 +57,7 @@ class EventLog:
         self._add(
             "end",
             status=status,
-            reason=without_password(reason),
+            reason=redact(reason),
             artifacts=[name for name in artifacts if (self._folder / name).exists()],
             upload_as=dict(upload_as or {}),
         )
@@ -77,30 +75,26 @@ class EventLog:
                         continue
 
     def _add(self, kind: str, **fields: Any) -> None:
-        self._append(json.dumps({"event": kind, "time": time.time(), **fields}))
+        event = {"event": kind, "time": time.time(), **fields}
+        if not self._has_written:
+            event |= self._whereabouts()
+        with self.path.open("ab+") as file:
+            is_torn = file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
+            file.write((b"\n" if is_torn else b"") + json.dumps(event).encode() + b"\n")
+        self._has_written = True
 
-    def _append(self, line: str) -> None:
-        with self.path.open("a", encoding="utf-8") as file:
-            file.write(line + "\n")
-
-
-class Receipt(BaseModel):
-    """How much of a log MLflow has."""
-
-    version: int = 1
-    uri: str | None = None  # without any password
-    run_id: str | None = None
-    offset: int = 0
-    status: str = "RUNNING"
-    problem: str = ""  # why the last delivery failed, if it did
-
-
-def read_receipt(folder: Path) -> Receipt:
-    try:
-        return Receipt.model_validate_json((folder / _RECEIPT).read_bytes())
-    except (FileNotFoundError, ValidationError):
-        return Receipt()
+    def _whereabouts(self) -> Event:
+        """The first event written in a new place names it, and in a copy it forks the run."""
+        here = self._folder.resolve()
+        events = [event for event, _ in self.read()] if self.path.exists() else []
+        before = next((Path(event["folder"]) for event in events[::-1] if "folder" in event), None)
+        if before == here:
+            return {}
+        if events and is_copy(here / self.path.name, before):
+            return {"folder": str(here), "fork": uuid.uuid4().hex}
+        return {"folder": str(here)}
 
 
-def write_receipt(folder: Path, receipt: Receipt) -> None:
-    write_text(folder / _RECEIPT, receipt.model_dump_json(indent=2) + "\n")
+def milliseconds(event: Event) -> int:
+    """Its time, as MLflow counts it."""
+    return int(1000 * event["time"])

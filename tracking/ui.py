@@ -1,7 +1,6 @@
 """The MLflow UI on loopback, with a link that opens on our runs."""
 
 import contextlib
-import json
 import logging
 import os
 import signal
@@ -11,27 +10,16 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from engine.errors import InputError, TdleafError
-from tracking.store import ENVIRONMENT, sqlite_file, store_uri, without_password
+from tracking.redaction import redact, without_secrets
+from tracking.store import mlflow_environment, sqlite_file, store_uri
 
 _HOST = "127.0.0.1"
 _START_SECONDS = 180
 # The job runner and more workers are for shared servers, and cost hundreds of MB each.
 _LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-# The UI's table starts with no settings or metrics, and folds a sweep's runs unless it is sorted.
-_VIEW = {
-    "orderByKey": "metrics.`rating/elo`",
-    "orderByAsc": False,
-    "selectedColumns": [
-        *(f"metrics.`{name}`" for name in ("rating/elo", "win_rate/material")),
-        *(
-            f"params.`{key}`"
-            for key in ("td.lambda", "search.depth", "td.rule", "model.kind", "seed")
-        ),
-    ],
-}
 
 log = logging.getLogger("tdleaf")
 
@@ -39,9 +27,8 @@ log = logging.getLogger("tdleaf")
 def serve_ui(port: int, announce: Callable[[str], None]) -> None:
     """Until Ctrl-C. A tracking server has a UI already, so for one this only gives the link."""
     uri = store_uri()
-    os.environ.update(ENVIRONMENT)
     if uri.startswith(("http://", "https://")):
-        announce(without_password(uri).rstrip("/") + _page_of_runs(uri))
+        announce(without_secrets(uri).rstrip("/") + _page_of_runs(uri))
         return
     file = sqlite_file(uri)
     if file and not file.exists():
@@ -63,10 +50,9 @@ def serve_ui(port: int, announce: Callable[[str], None]) -> None:
         "--workers",
         "1",
     ]
-    environment = os.environ | _LEAN | {"MLFLOW_BACKEND_STORE_URI": uri}
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
+    environment = mlflow_environment() | _LEAN | {"MLFLOW_BACKEND_STORE_URI": uri}
     with (
+        _interrupted_by(signal.SIGTERM, signal.SIGHUP),
         tempfile.TemporaryFile("w+", errors="replace") as output,
         subprocess.Popen(
             command, env=environment, stdout=output, stderr=output, start_new_session=True
@@ -78,9 +64,7 @@ def serve_ui(port: int, announce: Callable[[str], None]) -> None:
                 announce(f"http://{_HOST}:{port}{page}")
                 server.wait()
             output.seek(0)
-            raise TdleafError(
-                f"the MLflow UI stopped. It said: {without_password(output.read()[-500:])}"
-            )
+            raise TdleafError(f"the MLflow UI stopped. It said: {redact(output.read())[-500:]}")
         except KeyboardInterrupt:
             pass
         finally:
@@ -89,24 +73,22 @@ def serve_ui(port: int, announce: Callable[[str], None]) -> None:
 
 
 def _page_of_runs(uri: str) -> str:
-    """Of the experiment that has the latest run of ours."""
-    from mlflow.exceptions import MlflowException
+    command = [sys.executable, "-P", "-m", "tracking.runs_page"]
+    done = subprocess.run(command, env=mlflow_environment(), capture_output=True, text=True)
+    last_line = (done.stdout or done.stderr).strip().rpartition("\n")[2]
+    if done.returncode:
+        raise TdleafError(f"{without_secrets(uri)}: {redact(last_line)}")
+    return last_line
 
-    from tracking.client import client_for
 
+@contextlib.contextmanager
+def _interrupted_by(*numbers: signal.Signals) -> Iterator[None]:
+    before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
     try:
-        client = client_for(uri)
-        ids = [experiment.experiment_id for experiment in client.search_experiments()]
-        runs = client.search_runs(ids, "tags.`mlflow.source.name` = 'tdleaf'", max_results=1)
-        if not runs:
-            return "/"
-        experiment = runs[0].info.experiment_id
-        client.set_experiment_tag(experiment, "mlflow.sharedViewState.tdleaf", json.dumps(_VIEW))
-    except MlflowException as error:
-        raise TdleafError(without_password(f"{uri}: {error.message}")[:400]) from None
-    return (
-        f"/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey=tdleaf"
-    )
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _check_port(port: int) -> None:
