@@ -3,7 +3,6 @@
 Books can be huge, so an opening is parsed and checked when it is drawn.
 """
 
-import io
 import itertools
 import random
 import re
@@ -12,13 +11,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import chess
-import chess.pgn
 import chess.polyglot
 
-from arena.epd import located, position_lines, split_line
-from engine.boards import check_board
+from arena.chess_text import read_chess_text
+from arena.epd import is_over, located, playable, position_lines, split_line
+from arena.pgn_reading import read_main_line, split_games
 from engine.errors import InputError
-from engine.files import read_bytes, read_text
+from engine.files import read_bytes
 
 LIMIT_MB = 256
 BOOK_PLIES = 32  # the most that are taken from a PGN game or a Polyglot line
@@ -33,7 +32,7 @@ def read_book(path: Path, seed: int = 0) -> Iterator[chess.Board]:
     if suffix == ".bin":
         boards = _polyglot_lines(path, dice)
     else:
-        text = read_text(path, LIMIT_MB)
+        text = read_chess_text(path, LIMIT_MB)
         is_pgn = suffix == ".pgn" or re.match(r'\s*\[\w+ "', text)
         boards = _pgn_games(path, text, dice) if is_pgn else _positions(path, text, dice)
     first = list(itertools.islice(boards, _CHECKED_FIRST))
@@ -47,37 +46,19 @@ def _positions(path: Path, text: str, dice: random.Random) -> Iterator[chess.Boa
     dice.shuffle(lines)
     for number, line in lines:
         with located(path, f"line {number}"):
-            yield _playable(split_line(line)[0])
+            yield playable(split_line(line)[0])
 
 
 def _pgn_games(path: Path, text: str, dice: random.Random) -> Iterator[chess.Board]:
-    stream, offsets = io.StringIO(text), [0]
-    while chess.pgn.skip_game(stream):
-        offsets.append(stream.tell())
-    games = list(enumerate(offsets[:-1], 1))
+    games = list(enumerate(split_games(text), 1))
     dice.shuffle(games)
-    for number, offset in games:
-        stream.seek(offset)
+    for number, game in games:
         with located(path, f"game {number}"):
-            board = chess.pgn.read_game(stream, Visitor=_OpeningReader)
-            # Plain text reads as a game with no moves.
-            if board is not None and board.fen() != chess.STARTING_FEN:
-                yield _playable(_before_the_end(board))
-
-
-class _OpeningReader(chess.pgn.BoardBuilder):
-    """Follows the main line, and raises at an illegal move, which `read_game` only logs."""
-
-    def visit_move(self, board: chess.Board, move: chess.Move) -> None:
-        if not move and not self.skip_variation_depth:
-            raise InputError("it has a null move")
-
-    def result(self) -> chess.Board:
-        board = super().result()
-        check_board(board.root())
-        while len(board.move_stack) > BOOK_PLIES:
-            board.pop()
-        return board
+            board = read_main_line(text, game)
+            while len(board.move_stack) > BOOK_PLIES:
+                board.pop()
+            if board.fen() != chess.STARTING_FEN:
+                yield playable(_before_the_end(board))
 
 
 def _polyglot_lines(path: Path, dice: random.Random) -> Iterator[chess.Board]:
@@ -112,16 +93,6 @@ def _book_move(
 
 
 def _before_the_end(board: chess.Board) -> chess.Board:
-    while board.move_stack and _is_over(board):
+    while board.move_stack and is_over(board):
         board.pop()
     return board
-
-
-def _playable(board: chess.Board) -> chess.Board:
-    if _is_over(board):
-        raise InputError("the game is already over in this position")
-    return board
-
-
-def _is_over(board: chess.Board) -> bool:
-    return board.is_game_over() or board.is_fifty_moves() or board.is_repetition()

@@ -10,13 +10,14 @@ from typing import Any
 
 import chess
 
+from arena.chess_text import read_chess_text
 from arena.contestants import Contestant
-from arena.epd import located, operations, position_lines, split_line
+from arena.epd import located, moves_named, playable, position_lines, split_line
 from arena.games import Referee, player_for
+from arena.identity import examine
 from arena.players import Player
 from engine.cores import usable_cores
 from engine.errors import InputError, TdleafError
-from engine.files import read_text
 from engine.notation import to_chess_move
 
 LIMIT_MB = 16
@@ -51,15 +52,11 @@ class SuiteResult:
 
 def read_suite(path: Path) -> list[Problem]:
     problems = []
-    for number, line in position_lines(path, read_text(path, LIMIT_MB)):
+    for number, line in position_lines(path, read_chess_text(path, LIMIT_MB)):
         with located(path, f"line {number}"):
-            board, rest = split_line(line)
-            board.halfmove_clock = 0
-            if board.is_game_over():
-                raise InputError("the game is already over in this position")
-            codes = operations(board, rest)
-            theme = re.sub(r"[\s._#-]*\d+\w?$", "", str(codes.get("id") or "")) or path.stem
-            problems.append(Problem(theme, board, _points(board, codes)))
+            board, codes = split_line(line)
+            theme = re.sub(r"[\s._#-]*\d+\w?$", "", codes.get("id", "")) or path.stem
+            problems.append(Problem(theme, playable(board), _points(board, codes)))
     return problems
 
 
@@ -67,6 +64,7 @@ def solve(
     who: Contestant, problems: list[Problem], on_solved: Callable[[int], None] = lambda count: None
 ) -> SuiteResult:
     """On every core, each position with empty tables."""
+    examine(who)
     own, players, result = threading.local(), list[Player](), SuiteResult()
 
     def best_move(problem: Problem) -> chess.Move:
@@ -74,7 +72,7 @@ def solve(
             own.player, own.referee = player_for(who), Referee()
             players.append(own.player)
         outcome = own.referee.play(own.player, own.player, problem.board, max_plies=1)
-        if outcome.forfeiter is not None:
+        if not own.referee.sheet.plies:
             raise TdleafError(f"{who.name} {outcome.ending}")
         return to_chess_move(own.referee.sheet.moves[0])
 
@@ -85,36 +83,35 @@ def solve(
             on_solved(index + 1)
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
-        for player in players:
-            player.close()
+        for _ in range(2):  # again at the end, for an engine that was just starting
+            for player in players:
+                player.close()
+            executor.shutdown()
     return result
 
 
-def _points(board: chess.Board, codes: dict[str, Any]) -> dict[chess.Move, int]:
+def _points(board: chess.Board, codes: dict[str, str]) -> dict[chess.Move, int]:
     graded = _graded_moves(codes)
     if graded:
         points: dict[chess.Move, int] = {}
         for name, earned in graded:  # a move that is named twice keeps its higher points
-            move = board.parse_san(name)  # which reads g1f3 too
+            (move,) = moves_named(board, name)  # which reads g1f3 too
             points[move] = max(earned, points.get(move, 0))
         return points
-    if not (codes.get("bm") or codes.get("am")):
+    best, avoided = (moves_named(board, codes.get(code, "")) for code in ("bm", "am"))
+    if not (best or avoided):
         raise InputError("it has no bm or am operation, so there is nothing to score")
-    return {
-        move: 1
-        for move in codes.get("bm") or board.legal_moves
-        if move not in (codes.get("am") or ())
-    }
+    return {move: 1 for move in best or board.legal_moves if move not in avoided}
 
 
-def _graded_moves(codes: dict[str, Any]) -> list[tuple[str, int]]:
+def _graded_moves(codes: dict[str, str]) -> list[tuple[str, int]]:
     """From `c9` and `c8`, or else from a `c0` such as "f5=10, Bf2=3"."""
-    if re.fullmatch(r"\s*\d[\d\s]*", str(codes.get("c8"))) and "c9" in codes:
-        names, points = str(codes["c9"]).split(), str(codes["c8"]).split()
+    if re.fullmatch(r"\s*\d[\d\s]*", codes.get("c8", "")) and "c9" in codes:
+        names, points = codes["c9"].split(), codes["c8"].split()
         if len(names) != len(points):
             raise InputError(f"c9 has {len(names)} moves, but c8 has {len(points)} points")
         return list(zip(names, map(int, points), strict=True))
-    entries = [entry.strip().rpartition("=") for entry in str(codes.get("c0")).split(",")]
+    entries = [entry.strip().rpartition("=") for entry in codes.get("c0", "").split(",")]
     are_grades = all(
         re.fullmatch(r"\S*([a-h][1-8]|-O)\S*", name) and earned.isdecimal()
         for name, _, earned in entries

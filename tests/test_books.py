@@ -100,3 +100,59 @@ def test_no_opening_comes_twice(book):
     boards = list(itertools.islice(openings(book, seed=1), 200))
     assert len({board.epd() for board in boards}) == 200
     assert not book or boards[:2] == book
+
+
+def main_lines(text):
+    Path("a.pgn").write_bytes(text.encode() if isinstance(text, str) else text)
+    return sorted(" ".join(map(str, board.move_stack)) for board in read_book(Path("a.pgn")))
+
+
+CASTLED = "e2e4 e7e5 g1f3 b8c6 f1c4 f8c5 e1g1"
+ENDING = '[FEN "4k3/8/8/8/8/8/4P3/4K3 w - - 0 1"]'
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5 4. O–O 1–0", [CASTLED]),
+        ("1.e4! e5?! 2.Nf3 $1 (2.f4 -- *) 2…Nc6= 3.Bc4 +/- Bc5 ; a {\n4.0-0 ½-½ {end}", [CASTLED]),
+        ('[Event "a"]\n\n1. e4 e5 2. Nf3\n\nNc6\n\n\n3. Bc4 Bc5 4. O-O *', [CASTLED]),
+        ("1. e4 a6 2. e5 d5 3. exd6e.p. *", ["e2e4 a7a6 e4e5 d7d5 e5d6"]),
+        ('[Event "a"]\n1. e4 *\n[Event "b"]\n1. d4\n[Event "c"] 1. c4', ["c2c4", "d2d4", "e2e4"]),
+        ("1. e4 * 1. d4\n\n1. c4", ["c2c4", "d2d4", "e2e4"]),
+        ('My book\n[White "a "b" {c"]\n\n1. e4 *\0\n', ["e2e4"]),
+        ('[White "Ђорђевић, Алехин"]\n\n1. e4 {ќ} *'.encode("cp1251"), ["e2e4"]),
+    ],
+    ids=range(8),
+)
+def test_every_move_is_read(text, lines):
+    assert main_lines(text) == lines
+
+
+@pytest.mark.parametrize("tag", [f"{ENDING}\n\n\n", ENDING.replace("FEN", "Fen"), f"{ENDING}\n;\n"])
+def test_moves_start_from_their_fen_tag(tag):
+    assert positions("a.pgn", f"{tag}\n1. e4 *") == ["4k3/8/8/8/4P3/8/8/4K3 b - -"]
+
+
+@pytest.mark.parametrize(
+    "moves",
+    [
+        *(f"2. {move} *" for move in ["Sf3", "♘f3", "nf3", "Nf3x", "Nf9", "Кf3", "Nf3Nc6", "f4f"]),
+        "2. Nf3 (2. Ke3) *",
+        "2. Nf3 (2. f4 *",
+        "2. Nf3 ) Nc6 *",
+        "2. Nf3 } Nc6 *",
+        "2. Nf3 {never closed Nc6 *",
+        '2. Nf3 {never closed *\n\n[Event "b"]\n\n1. d4 {closed} *',
+        "1. d4 d5 *",
+        "1-0 2. Nf3",
+    ],
+)
+def test_a_token_that_is_not_read_is_refused_with_its_line(moves):
+    with pytest.raises(InputError, match=r"a\.pgn, game .*, on line 4$"):
+        main_lines(f'[Event "a"]\n\n1. e4 e5\n{moves}\n')
+
+
+def test_an_epd_keeps_its_counters():
+    Path("a.epd").write_text('4k3/8/8/8/8/8/4P3/4K3 w - - c0 "hmvc 1;"; hmvc 90; fmvn 55;')
+    assert next(read_book(Path("a.epd"))).fen().endswith(" 90 55")

@@ -47,3 +47,17 @@ def test_points_by_theme():
     assert (figures["points"], figures["max_points"]) == (5, 12)
     assert figures["themes"]["Mates"] == {"points": 1, "max_points": 2, "positions": 2}
     assert "[Other]" in tdleaf("suite", "material", "suite.epd", "--seconds", 0.01).stdout
+
+
+@pytest.mark.parametrize(
+    "operations",
+    ["bm Ra8#; id rank.1;", "bm Ra8;\0", "id 1st try; bm Ra8!", 'id "a" bm Ra8; c0 mate in 1;'],
+)
+def test_lines_as_well_known_suites_write_them(operations):
+    assert points(f"{BACK_RANK} {operations}") == {"a1a8": 1}
+
+
+@pytest.mark.parametrize("counters", ["90 55", "hmvc 90; fmvn 55;"])
+def test_a_problem_keeps_its_counters(counters):
+    points(f"{BACK_RANK} {counters} bm Ra8;")
+    assert read_suite(Path("suite.epd"))[0].board.fen() == f"{BACK_RANK} 90 55"
