@@ -17,6 +17,7 @@ from engine.model import Model
 from engine.model_file import read_model
 from engine.notation import game_from_board, load_board
 from engine.searcher import DEFAULT_HASH_MB, Searcher
+from engine.version import code_digest
 
 _MAX_HASH_MB = 4096
 _MAX_OVERHEAD_MS = 5000
@@ -75,7 +76,9 @@ class UciEngine:
             print(line, file=self._output, flush=True)
 
     def _identify(self, _: str) -> None:
-        self._say(f"id name tdleaf {version('tdleaf')}\nid author the tdleaf contributors")
+        # The command is a stub that never changes, so the name tells one build from another.
+        build = f"{code_digest()[:8]}-{self._model.sha256[:8]}"
+        self._say(f"id name tdleaf {version('tdleaf')} {build}\nid author the tdleaf contributors")
         for option in _OPTIONS:
             self._say(f"option name {option}")
         self._say("uciok")

@@ -84,7 +84,7 @@ class UciSearch(threading.Thread):
         self._last_report = result
         score = f"cp {result.score}" if result.mate is None else f"mate {result.mate}"
         self._say(
-            f"info depth {result.depth} seldepth {max(result.depth, len(result.line))} "
+            f"info depth {result.depth} seldepth {self._searcher.state.deepest_ply} "
             f"score {score} nodes {result.nodes} nps {round(result.nodes / max(seconds, 1e-6))} "
             f"time {round(1000 * seconds)} pv {' '.join(move.uci() for move in result.line)}"
         )

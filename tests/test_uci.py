@@ -184,3 +184,11 @@ def test_it_imports_neither_ray_nor_mlflow():
     assert re.search(b"uciok.*readyok.*bestmove", done.stdout, re.DOTALL)
     assert "numba" in imported
     assert not imported & {"ray", "mlflow"}
+
+
+def test_seldepth_counts_lines_that_were_searched_and_not_chosen(engine):
+    """Qxd5 cxd5 is searched and refuted. The line that is left is one move long."""
+    board = chess.Board("4k3/8/2p5/3p4/8/8/8/3QK3 w - - 0 1")
+    info = engine.analyse(board, Limit(depth=1), options={"Model": "material"}, game=object())
+    assert (info["depth"], len(info["pv"])) == (1, 1)
+    assert info["seldepth"] >= 2

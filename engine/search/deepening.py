@@ -46,7 +46,7 @@ def begin(search: Search, game: Game) -> None:
     search.root_ply = game.ply
     search.age = (search.age + 1) & 63
     search.depth = search.score = search.line.length = search.line.moves[0] = 0
-    search.node_count = 1
+    search.node_count, search.deepest_ply = 1, 0
     search.aborted = False
 
 

@@ -70,6 +70,7 @@ SEARCH = record(
     score=np.int64,
     depth=np.int64,
     node_count=np.int64,
+    deepest_ply=np.int64,
     best_move_nodes=np.int64,
     aborted=np.bool_,
     # Working state.

@@ -38,6 +38,7 @@ def _arrive(search: Search, node: Node, move: int) -> None:
         node.views[side] = view_of(search.weights, node.position, side)
     search.keys[(search.root_ply + node.ply) % KEY_RING] = node.position.key
     search.node_count += 1
+    search.deepest_ply = max(search.deepest_ply, node.ply)
     # The first iteration always ends, so that there is a move to play.
     if search.depth > 0 and (search.node_count >= search.max_nodes or read_shared(search.stop)):
         search.aborted = True
