@@ -1,6 +1,7 @@
 """Games against outside engines. The learner gets its own leaves and the results, nothing more."""
 
 import dataclasses
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -10,8 +11,10 @@ import numpy as np
 from actors.selfplay import open_game, summarise
 from actors.settings import PlaySettings
 from arena.contestants import contestant
-from arena.games import Referee, player_for
+from arena.games import Referee
 from arena.limits import Limit
+from arena.obedience import Obedience
+from arena.outside import OutsidePlayer
 from arena.players import Player
 from engine.errors import TdleafError
 from engine.game import Game
@@ -22,6 +25,8 @@ from engine.trajectory import EPISODE, Trajectories
 
 _MOST_FAULTS_IN_A_ROW = 3
 _NODES_PER_WIN = 1.03  # the factor by which a win raises the opponents' limit, and a loss lowers it
+# For an opponent that ignores nodes.
+_BRANCHING, _NODES_PER_SECOND = 3, 1e6
 
 
 def own_score(games: Trajectories) -> float:
@@ -38,17 +43,26 @@ def next_node_limit(nodes: float, games: Trajectories) -> float:
     return min(max(nodes * _NODES_PER_WIN**surplus_wins, 1), MAX_NODES)
 
 
+def limit_of(kind: str, nodes: int) -> Limit:
+    """A limit of this kind that is worth about so many nodes."""
+    if kind == "depth":
+        return Limit(depth=max(int(math.log(nodes, _BRANCHING)), 1))
+    return Limit(seconds=nodes / _NODES_PER_SECOND) if kind == "seconds" else Limit(nodes=nodes)
+
+
 class Sparring:
     def __init__(self, referee: Referee, start: Game) -> None:
         self._referee, self._start = referee, start
         self._engines: dict[str, Player] = {}
+        self._obeyed: dict[str, str] = {}  # the kind of limit, for each engine
         self._faults_in_a_row = Counter[str]()
 
     def opponents(self, names: Sequence[str], nodes: int) -> list[Player]:
-        limit = Limit(nodes=nodes)
         for name in names:
-            if name not in self._engines:
-                self._engines[name] = player_for(contestant(name, limit))
+            if name not in self._obeyed:
+                self._engines[name] = engine = OutsidePlayer(contestant(name, Limit()))
+                self._obeyed[name] = Obedience(engine).first_obeyed() or "nodes"
+            limit = limit_of(self._obeyed[name], nodes)
             self._engines[name].who = dataclasses.replace(self._engines[name].who, limit=limit)
         return [self._engines[name] for name in names]
 

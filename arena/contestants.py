@@ -12,6 +12,7 @@ from engine.errors import InputError
 from engine.model import Model
 from engine.model_file import model_path, read_model
 
+PATIENCE = 60  # seconds that an outside engine may take for a move that is not timed
 _DEBIAN_GAMES = "/usr/games"  # where Debian puts its engines; often not on PATH
 
 
@@ -24,19 +25,22 @@ class Contestant:
     model: Model | None = None
     command: tuple[str, ...] = ()
     options: Mapping[str, str] = field(default_factory=dict)
-    patience: float = 60  # seconds that an outside engine may take for a move that is not timed
+    patience: float = PATIENCE
 
     @property
-    def identity(self) -> str:
-        weights = self.model.sha256 if self.model else None
-        return repr((self.name, self.limit, weights, self.command, sorted(self.options.items())))
+    def is_random(self) -> bool:
+        return not (self.model or self.command)
+
+    @property
+    def as_given(self) -> object:
+        return self.name, self.limit, self.command, sorted(self.options.items())
 
 
 def contestant(
     player: str | os.PathLike[str] | Model,
     limit: Limit,
     options: Mapping[str, object] | None = None,
-    patience: float = 60,
+    patience: float = PATIENCE,
 ) -> Contestant:
     name = "model" if isinstance(player, Model) else os.fspath(player)
     if not 0 < patience < 10**6:

@@ -8,13 +8,14 @@ import chess
 from arena.contestants import Contestant
 from arena.loop import MAX_PLIES, SCORESHEET, clear_moves, play_on
 from arena.outside import OutsidePlayer
-from arena.players import Clock, ModelPlayer, Player, PlayerFault, RandomPlayer
+from arena.players import Clock, FlagFall, ModelPlayer, Player, PlayerFault, RandomPlayer
 from engine.game import ENDINGS, ONGOING, result_for_white
 from engine.jit import new
 from engine.notation import load_board, to_chess_move
 from engine.pieces import WHITE
 
 TIME_MARGIN = 0.05  # seconds that a clock may be overdrawn, for the delays of pipes and threads
+FLAG_DRAW = "ran out of time against a side that cannot mate"
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Outcome:
     result: int  # for White: 1, 0 or -1
     ending: str
     forfeiter: int | None  # the colour that lost by a fault, which `ending` describes
-    seconds: list[float]  # by colour; zero in a game that stays in compiled code
+    seconds: list[float]  # by colour; zero between untimed models, unless `times_moves`
 
 
 def player_for(who: Contestant) -> Player:
@@ -34,8 +35,8 @@ def player_for(who: Contestant) -> Player:
 class Referee:
     """Plays games one after another. `sheet` holds the moves of the latest."""
 
-    def __init__(self) -> None:
-        self.sheet = new(SCORESHEET)
+    def __init__(self, times_moves: bool = False) -> None:
+        self.sheet, self._times_moves = new(SCORESHEET), times_moves
         self.is_dismissed = False  # set from another thread, to cut a game short
 
     def play(
@@ -51,24 +52,34 @@ class Referee:
                 players[side].new_game()
             are_untimed = not (white.who.limit.is_timed or black.who.limit.is_timed)
             if isinstance(white, ModelPlayer) and isinstance(black, ModelPlayer) and are_untimed:
-                play_on(sheet, white.searcher.state, black.searcher.state, max_plies)
-            while game.ending == ONGOING and sheet.plies < max_plies and not self.is_dismissed:
+                states = white.searcher.state, black.searcher.state
+                while self._goes_on(max_plies):
+                    side, started = int(game.position.side), time.monotonic()
+                    play_on(sheet, *states, sheet.plies + 1 if self._times_moves else max_plies)
+                    seconds[side] += (time.monotonic() - started) * self._times_moves
+            while self._goes_on(max_plies):
                 side, started = int(game.position.side), time.monotonic()
-                players[side].move(sheet, board, clocks)
-                spent = time.monotonic() - started
-                seconds[side] += spent
+                try:
+                    players[side].move(sheet, board, clocks)
+                finally:
+                    seconds[side] += (spent := time.monotonic() - started)
                 _charge(clocks[side], spent)
                 board.push(to_chess_move(sheet.moves[sheet.plies - 1]))
         except PlayerFault as fault:
+            sheet.plies = len(board.move_stack) - len(opening.move_stack)  # a late move is void
+            if isinstance(fault, FlagFall) and board.has_insufficient_material(not board.turn):
+                return Outcome(0, FLAG_DRAW, None, seconds)
             return Outcome(-1 if side == WHITE else 1, str(fault), side, seconds)
         return Outcome(result_for_white(game), ENDINGS[game.ending], None, seconds)
+
+    def _goes_on(self, max_plies: int) -> bool:
+        sheet = self.sheet
+        return sheet.game.ending == ONGOING and sheet.plies < max_plies and not self.is_dismissed
 
 
 def _charge(clock: Clock, seconds: float) -> None:
     if clock.remaining is None:
         return
     if seconds > clock.remaining + TIME_MARGIN:
-        raise PlayerFault(
-            f"lost on time: it took {seconds:.3f} s with {clock.remaining:.3f} s left"
-        )
+        raise FlagFall(f"lost on time: it took {seconds:.3f} s with {clock.remaining:.3f} s left")
     clock.remaining = max(clock.remaining - seconds, 0) + clock.increment

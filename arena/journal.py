@@ -2,19 +2,22 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock, Timeout
 
 from arena.results import Pair
 from engine.errors import InputError
 from engine.files import write_text
+from engine.user_folders import state_folder
 
-_VERSION = 1
+_VERSION = 2
+
+log = logging.getLogger("tdleaf")
 
 
 class Journal:
@@ -34,10 +37,15 @@ class Journal:
 
 
 @contextmanager
-def open_journal(identity: str, fresh: bool) -> Iterator[Journal]:
-    """`identity` is everything that decides the match's games."""
-    name = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:24]
-    path = platformdirs.user_state_path("tdleaf") / f"matches-v{_VERSION}" / f"{name}.jsonl"
+def open_journal(command: object, contents: object, fresh: bool) -> Iterator[Journal]:
+    """The games are decided by what the user gave, and by the contents of what that names."""
+    folder = state_folder() / f"matches-v{_VERSION}"
+    path = folder / f"{_digest(command)}-{_digest(contents)}.jsonl"
+    earlier = [file for file in folder.glob(f"{_digest(command)}-*.jsonl") if file.stat().st_size]
+    if earlier and path not in earlier and not fresh:
+        log.info(
+            "A player, the book or tdleaf has changed since this match stopped. Starting over."
+        )
     try:
         lock = FileLock(path.with_suffix(".lock")).acquire(blocking=False)
     except Timeout:
@@ -46,6 +54,10 @@ def open_journal(identity: str, fresh: bool) -> Iterator[Journal]:
         if fresh:
             path.unlink(missing_ok=True)
         yield Journal(path)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:24]
 
 
 def _line(pair: Pair) -> str:

@@ -1,5 +1,7 @@
 """A match: pairs of games on every core, counted in their order."""
 
+import dataclasses
+import functools
 import itertools
 import logging
 import queue
@@ -12,14 +14,16 @@ from contextlib import closing
 import chess
 
 from arena.books import read_book
+from arena.identity import contents_of, examine
 from arena.journal import open_journal
 from arena.match_plan import Match
 from arena.openings import openings
 from arena.pairs import Pairing
+from arena.pgn_file import PgnFile
 from arena.results import MatchResult, Pair
 from engine.cores import usable_cores
 from engine.errors import TdleafError
-from engine.files import append_text
+from engine.version import code_digest
 
 _HOPELESS_FORFEITS = 6  # a player who has forfeited all of so many games fails the match
 
@@ -32,9 +36,10 @@ def play_match(
     """If the same match was stopped before, it goes on from there, unless `fresh` is set."""
     book = read_book(match.book, match.seed) if match.book else None
     result = MatchResult(match.a.name, match.b.name, match.sprt)
-    if match.pgn:
-        append_text(match.pgn, "")
-    with open_journal(match.identity, fresh) as journal:
+    pgn = PgnFile(match.pgn) if match.pgn else None
+    players = examine(match.a), examine(match.b)
+    contents = players, match.book and contents_of(match.book), code_digest()
+    with open_journal(match.as_given, contents, fresh) as journal:
         for pair in journal.pairs:
             result.add(pair)
         if journal.pairs:
@@ -43,14 +48,15 @@ def play_match(
         remaining = itertools.islice(
             enumerate(openings(book, match.seed)), len(journal.pairs), last
         )
-        started = time.monotonic()
+        started = time.monotonic() - result.seconds
         with closing(play_pairs(match, remaining)) as pairs:
-            for pair in pairs:
-                if match.pgn:
-                    append_text(match.pgn, pair.pgn)
-                journal.add(pair)
+            for played in pairs:
+                pair = dataclasses.replace(played, ended_at=time.monotonic() - started)
+                if pgn:
+                    pgn.add(pair.pgn, then=functools.partial(journal.add, pair))
+                else:
+                    journal.add(pair)
                 result.add(pair)
-                result.seconds = time.monotonic() - started
                 for _, report in pair.forfeits:
                     log.warning("Forfeit in %s", report)
                 on_pair(result)
@@ -70,7 +76,9 @@ def play_pairs(
     Threads are enough, because compiled code and outside engines run without Python's lock.
     """
     threads = min(match.threads or usable_cores(), match.pair_count)
-    pairings = [Pairing(match.a, match.b, match.pgn is not None) for _ in range(threads)]
+    pairings = [
+        Pairing(match.a, match.b, match.pgn is not None, times_moves=True) for _ in range(threads)
+    ]
     idle = queue.SimpleQueue[Pairing]()
     for pairing in pairings:
         idle.put(pairing)

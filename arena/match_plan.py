@@ -1,5 +1,7 @@
 """What a match is to be. Making one checks it, and starts nothing."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,15 +30,22 @@ class Match:
             value = getattr(self, name)
             if value is not None and not least <= value <= most:
                 raise InputError(f"{name} = {value}: should be from {least} to {most:,}")
-        if self.pgn and self.book and self.pgn.resolve() == self.book.resolve():
-            raise InputError(f"{self.pgn}: the games would be written into the book")
+        with suppress(OSError):  # one of them is not there
+            if self.pgn and self.book and self.pgn.samefile(self.book):
+                raise InputError(f"{self.pgn}: the games would be written into the book")
 
     @property
     def pair_count(self) -> int:
         return (self.games + 1) // 2
 
     @property
-    def identity(self) -> str:
-        book = self.book and (self.book.resolve(), self.book.stat().st_mtime_ns)
-        pgn = self.pgn and self.pgn.resolve()
-        return repr((self.a.identity, self.b.identity, self.games, book, self.seed, self.sprt, pgn))
+    def as_given(self) -> object:
+        files = [path and path.resolve() for path in (self.book, self.pgn)]
+        return self.a.as_given, self.b.as_given, self.games, self.seed, self.sprt, files
+
+
+def refuse_idle(flags: Mapping[str, object], reason: str) -> None:
+    """None stands for a flag that was not given."""
+    for name, value in flags.items():
+        if value is not None:
+            raise InputError(f"--{name} would do nothing: {reason}")

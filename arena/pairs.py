@@ -9,8 +9,10 @@ from arena.results import Pair
 
 
 class Pairing:
-    def __init__(self, a: Contestant, b: Contestant, wants_pgn: bool = False) -> None:
-        self._players, self._referee = (player_for(a), player_for(b)), Referee()
+    def __init__(
+        self, a: Contestant, b: Contestant, wants_pgn: bool = False, times_moves: bool = False
+    ) -> None:
+        self._players, self._referee = (player_for(a), player_for(b)), Referee(times_moves)
         self._wants_pgn = wants_pgn
 
     def play(self, number: int, opening: chess.Board) -> Pair:

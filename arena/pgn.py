@@ -6,7 +6,7 @@ import chess
 import chess.pgn
 
 from arena.contestants import Contestant
-from arena.games import Outcome
+from arena.games import FLAG_DRAW, Outcome
 from arena.loop import Scoresheet
 from engine.notation import to_chess_move
 from engine.search.scores import moves_to_mate
@@ -54,6 +54,8 @@ def _evaluation(score: int, depth: int) -> str:
 
 
 def _termination(outcome: Outcome) -> str:
+    if outcome.ending == FLAG_DRAW:
+        return "time forfeit"
     if outcome.forfeiter is None:
         return "normal" if outcome.ending else "unterminated"
     return "time forfeit" if outcome.ending.startswith("lost on time") else "rules infraction"

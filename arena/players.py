@@ -24,6 +24,10 @@ class PlayerFault(TdleafError):
     """A player crashed, hung, ran out of time or played an illegal move."""
 
 
+class FlagFall(PlayerFault):
+    """A player's clock ran out."""
+
+
 class Player:
     def __init__(self, who: Contestant) -> None:
         self.who = who

@@ -16,6 +16,7 @@ class Pair:
     nodes: int
     forfeits: list[tuple[int, str]]  # who (0 for A), and what happened
     pgn: str = ""
+    ended_at: float = 0  # seconds of the match so far, over all its sittings
 
 
 @dataclass
@@ -29,7 +30,7 @@ class MatchResult:
     draws: int = 0
     losses: int = 0
     pairs: list[int] = field(default_factory=lambda: [0] * 5)  # that scored 0, ½, 1, 1½ and 2
-    thinking_seconds: list[float] = field(default_factory=lambda: [0.0, 0.0])  # if a side is timed
+    thinking_seconds: list[float] = field(default_factory=lambda: [0.0, 0.0])
     forfeits: list[list[str]] = field(default_factory=lambda: [[], []])
     nodes: int = 0  # of our own searches
     seconds: float = 0
@@ -41,6 +42,7 @@ class MatchResult:
         self.losses += pair.results.count(-1)
         self.pairs[sum(pair.results) + 2] += 1
         self.nodes += pair.nodes
+        self.seconds = pair.ended_at
         for player in range(2):
             self.thinking_seconds[player] += pair.seconds[player]
         for player, report in pair.forfeits:

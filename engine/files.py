@@ -53,10 +53,20 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8")
 
 
-def append_text(path: Path, text: str) -> None:
-    """With no text, it checks that the file can be written."""
+def save_output(path: Path, data: bytes, source: Path | None, may_replace: bool) -> None:
+    """A command's result, at a path that the user chose. `source` is what it was made from."""
     try:
-        with path.open("a", encoding="utf-8", errors="replace") as file:
-            file.write(text)
+        if path.is_file() and (size := path.stat().st_size):
+            if size == len(data) and path.read_bytes() == data:
+                return
+            if source and source.exists() and path.samefile(source):
+                raise InputError(f"{path}: it is this command's own input. Choose another name.")
+            if not may_replace:
+                raise InputError(f"{path}: a different file is there. --force replaces it.")
+        if path.exists() and not path.is_file():  # such as a pipe, which must stay one
+            path.write_bytes(data)
+            return
+        with replacing(Path(os.path.realpath(path))) as partial:
+            partial.write_bytes(data)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        raise OSError(error.errno, error.strerror, str(path)) from None

@@ -65,6 +65,10 @@ def read_tables(path: Path) -> Model:
 
 
 def write_tables(model: Model, path: Path) -> None:
+    write_text(path, tables_as_json(model))
+
+
+def tables_as_json(model: Model) -> str:
     tables = by_piece(model.tensors["inputs"])[:, 0].astype(int)
     document: dict[str, Any] = {"version": 1, "tempo": int(model.tensors["offsets"][0])}
     for knot, phase in reversed(list(enumerate(_PHASES))):
@@ -74,7 +78,7 @@ def write_tables(model: Model, path: Path) -> None:
         }
     text = json.dumps(document, indent=2)
     one_rank_a_line = re.sub(r"\[[-\d,\s]+\]", lambda rank: json.dumps(json.loads(rank[0])), text)
-    write_text(path, one_rank_a_line + "\n")
+    return one_rank_a_line + "\n"
 
 
 def _value_and_squares(kind: int, table: np.ndarray) -> dict[str, Any]:

@@ -132,21 +132,22 @@ def match(
     logistic: bool = False,
     seed: int = 0,
     threads: int | None = None,
-    patience: float = 60,
+    patience: float | None = None,
     fresh: bool = False,
     on_pair: Callable[[MatchResult], None] = lambda result: None,
 ) -> MatchResult:
     """As `tdleaf match`. `on_pair` is given the result so far after each pair of games."""
-    from arena.contestants import contestant
+    from arena.contestants import PATIENCE, contestant
     from arena.limits import limit_from
-    from arena.match_plan import Match
+    from arena.match_plan import Match, refuse_idle
     from arena.stats import Sprt
 
     limit = limit_from(depth, nodes, clock, seconds)
     limit_b = limit_from(depth_b, nodes_b, clock_b, default=limit)
+    wait = PATIENCE if patience is None else patience
     plan = Match(
-        contestant(a.model if isinstance(a, Player) else a, limit, options_a, patience),
-        contestant(b.model if isinstance(b, Player) else b, limit_b, options_b, patience),
+        contestant(a.model if isinstance(a, Player) else a, limit, options_a, wait),
+        contestant(b.model if isinstance(b, Player) else b, limit_b, options_b, wait),
         games=(SPRT_GAMES if sprt else MATCH_GAMES) if games is None else games,
         book=Path(book) if book else None,
         seed=seed,
@@ -154,6 +155,16 @@ def match(
         pgn=Path(pgn) if pgn else None,
         threads=threads,
     )
+    own = {"depth-b": depth_b, "nodes-b": nodes_b, "clock-b": clock_b}
+    if plan.b.is_random:
+        refuse_idle(own, "B moves at random")
+    if plan.a.is_random and (plan.b.is_random or any(own.values())):
+        shared = {"depth": depth, "nodes": nodes, "clock": clock, "seconds": seconds}
+        refuse_idle(shared, "it limits only `random`, which does not think")
+    if not sprt:
+        refuse_idle({"logistic": logistic or None}, "there is no --sprt")
+    if not (plan.a.command or plan.b.command):
+        refuse_idle({"patience": patience}, "neither player is an outside engine")
     from arena.match import play_match
 
     return play_match(plan, on_pair, fresh)

@@ -9,8 +9,9 @@ from rich.text import Text
 
 from arena.contestants import Contestant
 from arena.pgn import RESULTS, headed_game
+from arena.pgn_file import PgnFile
 from arena.players import ModelPlayer
-from engine.files import append_text
+from engine.errors import TdleafError
 from engine.game import ENDINGS, result_for_white
 from engine.notation import game_from_board
 from tdleaf import terminal
@@ -29,9 +30,9 @@ say = terminal.out.print
 class ConsoleGame:
     def __init__(self, who: Contestant, board: chess.Board, person: chess.Color, pgn: Path) -> None:
         assert who.model
-        append_text(pgn, "")
+        self._pgn = PgnFile(pgn)
         self._model = ModelPlayer(who, who.model)
-        self._board, self._person, self._pgn = board, person, pgn
+        self._board, self._person = board, person
         self._clock, self._result = who.limit.clock, "*"
 
     def run(self) -> None:
@@ -46,8 +47,12 @@ class ConsoleGame:
                 self._board, "tdleaf play", *(names if self._person else names[::-1])
             )
             game.headers["Result"] = self._result
-            append_text(self._pgn, f"{game}\n\n")
-            say(f"\nThe game is saved in {terminal.typed(self._pgn)}")
+            try:
+                self._pgn.add(f"{game}\n\n")
+            except TdleafError:
+                say(f"\nThe game could not be saved, so here it is:\n\n{game}\n")
+                raise
+            say(f"\nThe game is saved in {terminal.typed(self._pgn.path)}")
 
     def _take_turn(self) -> None:
         board, game = self._board, game_from_board(self._board)

@@ -16,6 +16,7 @@ OptionalModel = Annotated[
     str | None, Argument(metavar="[MODEL]", help=f"{MODEL_HELP} Default: shipped.")
 ]
 AsJson = Annotated[bool, option("Print one JSON object, and nothing else.", "--json")]
+Force = Annotated[bool, option("Replace the file, if a different one is there.", "--force")]
 
 Minutes = Annotated[float | None, option("The budget, in minutes of training.", metavar="M")]
 Games = Annotated[int | None, option("The budget, in games.", metavar="N")]

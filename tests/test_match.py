@@ -64,6 +64,27 @@ def test_a_stopped_match_goes_on_to_the_same_games():
     assert Path("broken.pgn").read_text() == Path("whole.pgn").read_text()
 
 
+def test_the_times_are_measured_and_cover_every_sitting():
+    def stop(result):
+        raise KeyboardInterrupt(result.seconds)
+
+    def play(**more):
+        return tdleaf.match("material", "material", games=2, nodes=5000, depth_b=1, **more)
+
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        play(on_pair=stop)
+    result = play()
+    assert result.seconds == stopped.value.args[0]
+    assert result.seconds > result.thinking_seconds[0] > result.thinking_seconds[1] > 0
+
+
+def test_a_match_needs_no_home_to_write_in(monkeypatch):
+    Path("file").touch()
+    monkeypatch.setenv("XDG_STATE_HOME", str(Path("file/state").absolute()))
+    monkeypatch.setattr("tempfile.tempdir", str(Path.cwd()))
+    assert tdleaf.match("material", "random", games=2, depth=1).games == 2
+
+
 def test_json_has_null_for_infinity_and_the_test_stops_early():
     figures = json.loads(
         command(
@@ -117,6 +138,10 @@ def test_options_reach_the_engine():
         ({"book": "none.epd"}, "none.epd: No such file"),
         ({"pgn": "no/where.pgn"}, "no/where.pgn: No such file"),
         ({"b": "uci:no-such-engine"}, "no such program"),
+        ({"logistic": True}, "--logistic would do nothing"),
+        ({"patience": 5}, "--patience would do nothing"),
+        ({"depth_b": 2}, "--depth-b would do nothing"),
+        ({"a": "random", "b": "material", "nodes": 5, "depth_b": 2}, "--nodes would do nothing"),
         ({"b": "no-such-model"}, "no-such-model: No such file"),
     ],
 )

@@ -1,5 +1,6 @@
 """`match`, `suite`, `play` and `uci`."""
 
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -53,8 +54,9 @@ def match(
         int | None, option("Games at once. Default: one for each core.", metavar="N")
     ] = None,
     patience: Annotated[
-        float, option("Seconds until an untimed engine counts as hung. Default: 60.", metavar="S")
-    ] = 60,
+        float | None,
+        option("Seconds until an untimed engine counts as hung. Default: 60.", metavar="S"),
+    ] = None,
     fresh: Annotated[
         bool, option("Start over, even if this match was stopped before.", "--fresh")
     ] = False,
@@ -67,6 +69,7 @@ def match(
     limit = limit_from(depth, nodes, clock, seconds)
     limit_b = limit_from(depth_b, nodes_b, clock_b, default=limit)
     total = games or (api.SPRT_GAMES if sprt else api.MATCH_GAMES)
+    _stop_on_sigterm()
     try:
         with terminal.progress_bar() as show:
             result = api.match(
@@ -98,7 +101,7 @@ def match(
     if as_json:
         terminal.print_json(result.as_dict())
     else:
-        terminal.out.print(f"{a} ({limit}) against {b} ({limit_b})")
+        terminal.out.print(f"{_limited(a, limit)} against {_limited(b, limit_b)}")
         _print_match(result)
 
 
@@ -116,8 +119,13 @@ def suite(
     """Score a test suite, at 0.1 s a position unless a limit is given."""
     from arena.contestants import contestant
     from arena.limits import Limit, limit_from
+    from arena.match_plan import refuse_idle
 
     who = contestant(model, limit_from(depth, nodes, clock, seconds, default=Limit(seconds=0.1)))
+    if who.is_random:
+        limits = {"depth": depth, "nodes": nodes, "clock": clock, "seconds": seconds}
+        refuse_idle(limits, "`random` does not think")
+    _stop_on_sigterm()
     from arena.suite import read_suite, solve
 
     problems = read_suite(file)
@@ -162,6 +170,7 @@ def play(
     board = board_from_fen(fen or chess.STARTING_FEN)
     from tdleaf.console_game import ConsoleGame
 
+    _stop_on_sigterm()
     ConsoleGame(who, board, chess.BLACK if black else chess.WHITE, pgn or Path("games.pgn")).run()
 
 
@@ -176,12 +185,21 @@ def uci(model: OptionalModel = None) -> None:
         UciEngine(weights, sys.stdout).serve(lines)
 
 
+def _stop_on_sigterm() -> None:
+    """As on Ctrl-C, so that engines are ended and games are saved."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
 def _options(assignments: list[str] | None) -> dict[str, str]:
     parts = [assignment.partition("=") for assignment in assignments or []]
     for name, equals, _ in parts:
         if not equals:
             raise InputError(f"option {name!r}: write NAME=VALUE, such as Hash=64")
     return {name.strip(): value.strip() for name, _, value in parts}
+
+
+def _limited(name: str, limit: object) -> str:
+    return name if name.lower() == "random" else f"{name} ({limit})"
 
 
 def _share_done(result: "MatchResult", games: int) -> float:

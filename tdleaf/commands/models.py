@@ -7,7 +7,7 @@ from typer import Argument
 
 from engine.errors import InputError
 from tdleaf import terminal
-from tdleaf.options import AsJson, ModelName, OptionalModel, option
+from tdleaf.options import AsJson, Force, ModelName, OptionalModel, option
 
 _MAX_PERFT_DEPTH = 12
 _INSPECTED_GAMES = 100
@@ -18,9 +18,11 @@ def inspect(
     png: Annotated[Path, option("Default: piece_squares.png.", metavar="FILE")] = Path(
         "piece_squares.png"
     ),
+    force: Force = False,
 ) -> None:
     """Show where a model came from, its piece values, and its piece-square heat maps."""
-    from engine.model_file import read_model
+    from engine.files import save_output
+    from engine.model_file import model_path, read_model
 
     weights = read_model(model)
     say = terminal.out.print
@@ -30,7 +32,7 @@ def inspect(
     from actors.actor import Actor, Batch
     from arena.limits import Limit
     from engine.insight import Insight
-    from tracking.plots import draw_piece_squares
+    from tracking.plots import is_piece_squares_png, piece_squares_png
 
     batch = Batch(seed=0, first_game=0, games=_INSPECTED_GAMES, limit=Limit(depth=3))
     insight = Insight(weights, Actor().play(batch, weights).games.steps)
@@ -44,16 +46,20 @@ def inspect(
         f"\nWhat losing a piece costs, in close positions from {_INSPECTED_GAMES} of its own games:"
     )
     terminal.print_table(["Piece", "Pawns", "Centipawns"], rows)
-    draw_piece_squares(insight.piece_squares(), png)
+    picture = piece_squares_png(insight.piece_squares())
+    save_output(png, picture, model_path(model), force or is_piece_squares_png(png))
     say(f"\nThe heat maps are in {terminal.typed(png)}")
 
 
 def export(
-    model: ModelName, file: Annotated[Path, Argument(metavar="FILE.json", help="Where to write.")]
+    model: ModelName,
+    file: Annotated[Path, Argument(metavar="FILE.json", help="Where to write.")],
+    force: Force = False,
 ) -> None:
     """Write a linear model's piece-square tables as JSON, which also loads as a model."""
-    from engine.model_file import read_model
-    from engine.tables import write_tables
+    from engine.files import save_output
+    from engine.model_file import model_path, read_model
+    from engine.tables import tables_as_json
 
     if file.suffix.lower() != ".json":
         raise InputError(f"{file}: the name must end in .json")
@@ -62,7 +68,7 @@ def export(
         raise InputError(
             f"{model}: only a linear model has tables to export, and this is a {weights.shape}"
         )
-    write_tables(weights, file)
+    save_output(file, tables_as_json(weights).encode(), model_path(model), force)
     terminal.out.print(f"The tables are in {terminal.typed(file)}")
 
 
