@@ -1,91 +1,111 @@
-"""Connecting to Ray: to a cluster, to a private one, or to the one that the caller has started."""
+"""Connecting to Ray: to a cluster, to a local head, or to the one that the caller has started."""
 
 import contextlib
-import logging
 import os
+import secrets
 import socket
 import sys
-import tempfile
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import wait
 from pathlib import Path
-from typing import Any, TypeVar
-from unittest.mock import patch
 
-from cluster.private_ray import private_ray
-from cluster.quiet_ray import QUIET, import_ray
+from cluster.local_head import local_head
 from engine.errors import InputError, TdleafError
-
-T = TypeVar("T")
+from engine.threads import in_background
 
 _JOIN_SECONDS = 20
 _LEAVE_SECONDS = 4
-_LONGEST_TEMPORARY_PATH = 22  # Ray's socket paths must fit in 107 bytes
-
-
-def in_background(function: Callable[..., T], *args: Any) -> Future[T]:
-    """In a thread that cannot hold up the exit."""
-    future = Future[T]()
-
-    def run() -> None:
-        try:
-            future.set_result(function(*args))
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
+_TOKEN = secrets.token_hex(32)  # one for the process, since Ray keeps the first that it reads
+_CLIENT_ADVICE = (
+    "the learner must run on a node of the cluster, so Ray Client (ray://) cannot be used. "
+    "Run tdleaf on the head with address='auto', or through `ray job submit`."
+)
 
 
 @contextlib.contextmanager
 def connected(address: str | None, local_cpus: int) -> Iterator[None]:
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
-        if address is None:
-            raise InputError(
-                "Ray is already running in this process: give address='auto' to use it"
-            )
+        _check_callers_ray(address)
         yield
+    elif address:
+        _check_reachable(address)
+        with _joined(lambda: address, {}, is_local=False):
+            yield
+    else:
+        token = _new_token()
+        with local_head(local_cpus, token) as find, _joined(find, token, is_local=True):
+            yield
+
+
+def _check_callers_ray(address: str | None) -> None:
+    import ray.util.client
+
+    if ray.util.client.ray.is_connected():
+        raise InputError(_CLIENT_ADVICE)
+    joined = ray.get_runtime_context().gcs_address
+    # One host has many names, but another port is surely another cluster.
+    if address != "auto" and (address or "").rpartition(":")[2] != joined.rpartition(":")[2]:
+        raise InputError("Ray is already running in this process: give address='auto' to use it")
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would try for minutes."""
+    if address == "auto":
+        if "://" in os.environ.get("RAY_ADDRESS", ""):
+            raise InputError(f"RAY_ADDRESS: {_CLIENT_ADVICE}")
         return
-    with (
-        _empty_folder() as home,
-        _joined(address, home) if address else private_ray(local_cpus, home),
-    ):
-        yield
+    host, _, port = address.rpartition(":")
+    with _explained(address):
+        socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
+
+
+def _new_token() -> dict[str, str]:
+    """None if the user has one, so that this process can still join their cluster later."""
+    is_named = os.environ.keys() & {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"}
+    is_stored = os.access(Path.home() / ".ray" / "auth_token", os.R_OK)
+    return {} if is_named or is_stored else {"RAY_AUTH_TOKEN": _TOKEN}
 
 
 @contextlib.contextmanager
-def _empty_folder() -> Iterator[Path]:
-    """To start Ray in. It puts that folder on its workers' path, where a learner.py would win."""
-    parent = tempfile.gettempdir()
-    parent = parent if len(os.fsencode(parent)) <= _LONGEST_TEMPORARY_PATH else "/tmp"
-    with tempfile.TemporaryDirectory("", "tdleaf-", parent, ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
+def _joined(find: Callable[[], str], token: dict[str, str], is_local: bool) -> Iterator[None]:
+    """In another thread, so that Ctrl-C cannot land inside Ray, nor Ray take over SIGTERM."""
+    importing = in_background(__import__, "cluster.internals")
+    address = find()
+    importing.result()
+    import ray
 
-
-@contextlib.contextmanager
-def _joined(address: str, home: Path) -> Iterator[None]:
+    joining = in_background(_init, address, token, is_local)
     try:
-        with contextlib.chdir(home):
-            _join(address)
+        with _explained(address):
+            joining.result(None if is_local else _JOIN_SECONDS)
         yield
     finally:
-        with contextlib.suppress(TimeoutError):  # to leave a head that is gone would take minutes
-            in_background(import_ray().shutdown).result(_LEAVE_SECONDS)
+        # To leave a head that is gone would take minutes.
+        if wait([joining], _LEAVE_SECONDS).done:
+            wait([in_background(ray.shutdown)], _LEAVE_SECONDS)
 
 
-def _join(address: str) -> None:
+def _init(address: str, token: dict[str, str], is_local: bool) -> None:
+    from cluster import internals
+
+    breakpoint_hook = os.environ.get("PYTHONBREAKPOINT")  # Ray replaces it
+    for name, value in token.items():
+        os.putenv(name, value)  # Ray's C++ reads it once, and has no other way in
+    try:
+        internals.init(address, is_local)
+    finally:
+        for name in token:
+            os.unsetenv(name)
+        os.environ.pop("PYTHONBREAKPOINT", None)
+        if breakpoint_hook is not None:
+            os.environ["PYTHONBREAKPOINT"] = breakpoint_hook
+
+
+@contextlib.contextmanager
+def _explained(address: str) -> Iterator[None]:
     advice = "Check that the head is running, and that this machine has joined it with `ray start`."
     try:
-        if address != "auto":
-            host, _, port = address.rpartition(":")
-            socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
-        ray = import_ray()
-        with patch.dict(os.environ, QUIET):
-            joining = in_background(
-                lambda: ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
-            )
-            joining.result(_JOIN_SECONDS)
+        yield
     except TimeoutError:
         raise TdleafError(f"no Ray cluster answered at {address}. {advice}") from None
     except (OSError, RuntimeError, ValueError) as error:

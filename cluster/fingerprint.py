@@ -1,24 +1,19 @@
 """What must be the same on every node for a game to come out the same."""
 
 import functools
-import hashlib
 import platform
 from importlib.metadata import version
-from pathlib import Path
+
+from engine.version import code_digest
 
 _LIBRARIES = ("chess", "numba", "numpy", "pydantic")
-_PACKAGES = ("actors", "arena", "cluster", "engine")
 
 
 @functools.cache
 def fingerprint() -> dict[str, str]:
-    root = Path(__file__).parent.parent
-    sources = sorted(path for package in _PACKAGES for path in (root / package).rglob("*.py"))
-    code = hashlib.sha256("".join(path.read_text(encoding="utf-8") for path in sources).encode())
     python = ".".join(platform.python_version_tuple()[:2])
-    return {"tdleaf code": code.hexdigest()[:12], "Python": python} | {
-        name: version(name) for name in _LIBRARIES
-    }
+    libraries = {name: version(name) for name in _LIBRARIES}
+    return {"tdleaf code": code_digest(), "Python": python} | libraries
 
 
 def differences(theirs: dict[str, str]) -> str:

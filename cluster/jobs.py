@@ -10,7 +10,8 @@ from typing import Any, Protocol
 from engine.errors import TdleafError
 from engine.model import Model
 
-_MOST_ATTEMPTS = 20
+_MOST_FAILURES = 20
+_MOST_SPARE_COPIES = 2  # of a slow job; if all of them are slow, the job is, and not its actors
 
 
 class Workforce(Protocol):
@@ -38,7 +39,8 @@ class Job:
     method: str = field(compare=False)  # of the worker
     arguments: tuple[Any, ...] = field(compare=False)
     future: Future[Any] = field(compare=False, default_factory=Future)
-    attempts: int = field(compare=False, default=1)
+    failures: int = field(compare=False, default=0)
+    spare_copies: int = field(compare=False, default=0)
 
     def finish(self, result: Any) -> None:
         with contextlib.suppress(InvalidStateError):
@@ -68,12 +70,20 @@ class JobQueue:
             return None
         return None if job.future.done() else job
 
-    def repeat(self, job: Job, cause: str) -> None:
-        if job.future.done():
-            return
-        job.attempts += 1
-        self.repeated += 1
-        if job.attempts > _MOST_ATTEMPTS:
-            job.fail(TdleafError(f"{_MOST_ATTEMPTS} actors failed on one batch; the last {cause}"))
-        else:
+    def retry(self, job: Job, cause: str) -> None:
+        """After an actor has failed on it."""
+        job.failures += 1
+        if job.failures >= _MOST_FAILURES:
+            job.fail(TdleafError(f"{_MOST_FAILURES} actors failed on one batch; the last {cause}"))
+        self._put_back(job)
+
+    def duplicate(self, job: Job) -> None:
+        """Let another actor race the one that is slow on it."""
+        if job.spare_copies < _MOST_SPARE_COPIES:
+            job.spare_copies += 1
+            self._put_back(job)
+
+    def _put_back(self, job: Job) -> None:
+        if not job.future.done():
+            self.repeated += 1
             self._waiting.put(job)

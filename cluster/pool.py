@@ -8,9 +8,9 @@ from concurrent.futures import Future
 from typing import Any, Self
 
 import ray
-from ray._private.state import available_resources_per_node
 from ray.exceptions import RayError
 
+from cluster.internals import free_cpus_by_node
 from cluster.jobs import JobQueue
 from cluster.seat import Seat
 from cluster.settings import MAX_ACTORS
@@ -29,9 +29,7 @@ log = logging.getLogger("tdleaf")
 def free_cpus() -> int:
     """Waits a little for there to be one: Ray itself would let an actor wait for ever."""
     deadline = time.monotonic() + _NO_CPU_SECONDS
-    while not (
-        free := sum(int(node.get("CPU", 0)) for node in available_resources_per_node().values())
-    ):
+    while not (free := sum(free_cpus_by_node().values())):
         if time.monotonic() > deadline:
             raise TdleafError(
                 "the Ray cluster has no free CPU. `ray status` shows what holds them, "
@@ -128,10 +126,10 @@ class Pool:
         unplaced = Counter(seat.node_id for seat in self._seats if not seat.is_placed)
         # Each free CPU, as the number of our actors that its node would have before it.
         vacancies = []
-        for node_id, resources in available_resources_per_node().items():
+        for node_id, cpus in free_cpus_by_node().items():
             if node_id in nodes and node_id not in self._refused:
                 size = int(nodes[node_id]["Resources"].get("CPU", 0))
-                free = min(int(resources.get("CPU", 0)) - unplaced[node_id], size - seated[node_id])
+                free = min(cpus - unplaced[node_id], size - seated[node_id])
                 vacancies += [(seated[node_id] + index, node_id) for index in range(free)]
         for _, node_id in sorted(vacancies)[: self._most - len(self._seats)]:
             if not self._closed.is_set():

@@ -61,10 +61,10 @@ class Seat(threading.Thread):
 
     def _prepare(self) -> None:
         try:
-            theirs = self._wait(self._actor.fingerprint.remote(), _PLACING_SECONDS)
+            theirs = self._wait(self._call("fingerprint"), _PLACING_SECONDS)
             self.is_placed, self.refusal = True, differences(theirs)
             if not self.refusal:
-                self._wait(self._actor.prepare.remote(self._folder), _COMPILING_SECONDS)
+                self._wait(self._call("prepare", self._folder), _COMPILING_SECONDS)
                 self.is_ready = True
         except (RayActorError, RayTaskError) as error:
             if isinstance(error, RayActorError) and not error.actor_init_failed:
@@ -80,12 +80,12 @@ class Seat(threading.Thread):
             job.finish(self._attend(job))
         except RayTaskError as error:
             if isinstance(error.cause, RayError):  # its weights were on their way from a lost node
-                self._jobs.repeat(job, _last_line(error))
+                self._jobs.retry(job, _last_line(error))
             else:
                 cause = error.cause if isinstance(error.cause, TdleafError) else _last_line(error)
                 job.fail(TdleafError(f"on {self.node_name}: {cause}"))
         except (_Lost, RayError) as error:
-            self._jobs.repeat(job, _fate(error))
+            self._jobs.retry(job, _fate(error))
             raise
         seconds = time.monotonic() - started
         self.busy_seconds += seconds
@@ -93,7 +93,7 @@ class Seat(threading.Thread):
 
     def _attend(self, job: Job) -> Any:
         """Wait for a job's answer. If it is slow, let another actor try it too."""
-        answer = getattr(self._actor, job.method).remote(*job.arguments)
+        answer = self._call(job.method, *job.arguments)
         patience = max(_LEAST_PATIENCE, 4 * self._usual_seconds)
         started, is_shared, idle_polls = time.monotonic(), False, 0
         while True:
@@ -101,11 +101,11 @@ class Seat(threading.Thread):
                 return ray.get(answer, timeout=_POLL_SECONDS)
             waited = time.monotonic() - started
             if waited > patience and self._usual_seconds and not is_shared:
-                self._jobs.repeat(job, "was slow")
+                self._jobs.duplicate(job)
                 is_shared = True
             if waited > 10 * patience and job.future.done():
                 raise _Lost("stalled")
-            idle_polls += not self._wait(self._actor.is_working.remote(), _SILENT_SECONDS)
+            idle_polls += not self._wait(self._call("is_working"), _SILENT_SECONDS)
             if idle_polls == _IDLE_POLLS:
                 answer, idle_polls = self._send_again(job, answer), _IDLE_POLLS + 1
 
@@ -116,7 +116,12 @@ class Seat(threading.Thread):
             ray.put(ray.get(part)) if isinstance(part, ray.ObjectRef) else part
             for part in job.arguments
         ]
-        return getattr(self._actor, job.method).remote(*arguments)
+        return self._call(job.method, *arguments)
+
+    def _call(self, method: str, *arguments: Any) -> Any:
+        if self.is_dismissed:  # after the shutdown, a call would start a new Ray
+            raise _Lost("was dismissed")
+        return getattr(self._actor, method).remote(*arguments)
 
     def _wait(self, answer: Any, seconds: int) -> Any:
         # Counted in polls, so that a driver that was suspended does not blame its actors.

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import psutil
-
 from cluster.settings import MAX_ACTORS
-from engine.cores import usable_cores
+from engine.cores import usable_cores, usable_memory
 from engine.errors import InputError
 
 _ACTOR_BYTES = 200 * 2**20
+_DRIVER_BYTES = 1500 * 2**20  # the learner with its replay, Ray's head and the MLflow sync
 
 
 @dataclass(frozen=True)
@@ -25,14 +24,15 @@ class Site:
         if address is None and is_ray_job():
             address = "auto"
         address = _checked(address)
-        most = MAX_ACTORS if address else max(psutil.virtual_memory().total // _ACTOR_BYTES, 1)
+        memory = usable_memory()
+        most = MAX_ACTORS if address else max(memory // _ACTOR_BYTES, 1)
         if actors is not None and not 1 <= actors <= most:
             raise InputError(
                 f"actors = {actors}: should be from 1 to {most:,}, as each takes 200 MB"
             )
-        return cls(
-            address, actors if address else actors or min(usable_cores(), most), str(Path.cwd())
-        )
+        if actors is None and address is None:
+            actors = max(min(usable_cores(), (memory - _DRIVER_BYTES) // _ACTOR_BYTES), 1)
+        return cls(address, actors, str(Path.cwd()))
 
     @property
     def local_cpus(self) -> int:

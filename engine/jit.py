@@ -13,15 +13,15 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-import platformdirs
 from filelock import FileLock
 
 from engine.compiler import Dispatcher, KernelCompiler
+from engine.user_folders import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 Record: TypeAlias = Any  # one element of a structured array, whose fields are attributes
 
-CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("tdleaf")).absolute()
+CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder()).absolute()
 _CACHE_LINE = 64
 _PACKAGES = Path(__file__).parent.parent
 _OPTIONS = {

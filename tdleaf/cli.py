@@ -1,8 +1,9 @@
 """The `tdleaf` command. Its exit status is 0, 2 for bad input, or 1 for any other failure."""
 
 import os
+import signal
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -28,10 +29,40 @@ for panel, commands in {
         app.command(rich_help_panel=panel)(command)  # type: ignore[type-var]
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"tdleaf {version('tdleaf')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+class _Interrupts:
+    """Ctrl-C inside a library can come out as any other error, such as an ImportError."""
+
+    has_come = False
+
+    def __call__(self, *_: object) -> NoReturn:
+        self.has_come = True
+        raise KeyboardInterrupt
+
+
 def main(arguments: list[str] | None = None) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here needs its idle threads
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     terminal.show_notices()
+    interrupts = _Interrupts()
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupts)
     try:
         app(arguments, prog_name="tdleaf")
         status: int | str | None = 0
@@ -40,6 +71,10 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     except (TdleafError, OSError) as error:
         terminal.err.print(f"error: {error}")
         status = 2 if isinstance(error, InputError | FileNotFoundError | IsADirectoryError) else 1
+    except BaseException:
+        if not interrupts.has_come:
+            raise
+        status = 1
     if "ray" not in sys.modules:
         sys.exit(status)
     # All is cleaned up by now, and Ray's exit handlers would wait for a head that is gone.

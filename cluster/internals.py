@@ -1,0 +1,72 @@
+"""Every private name of Ray's that tdleaf uses. Check each when Ray's version cap is raised."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+import ray
+from ray._private import ray_constants
+from ray._private.node import Node
+from ray._private.parameter import RayParams
+from ray._private.state import available_resources_per_node
+from ray.job_config import JobConfig
+
+LOOPBACK = "127.0.0.1"
+_OBJECT_STORE_BYTES = 256 * 2**20
+
+
+def free_cpus_by_node() -> dict[str, int]:
+    return {node: int(free.get("CPU", 0)) for node, free in available_resources_per_node().items()}
+
+
+class _BareNode(Node):
+    def start_api_server(self, **_: Any) -> None:
+        """Even with its pages off, the dashboard probes the clouds' metadata addresses."""
+
+
+def start_bare_head(cpus: int, folder: str) -> str:
+    """A head's address. `ray.init` would add three helpers that take 280 MB and do nothing here."""
+    parameters = RayParams(
+        node_ip_address=LOOPBACK,
+        num_cpus=cpus,
+        num_gpus=0,
+        object_store_memory=_OBJECT_STORE_BYTES,
+        temp_dir=folder,
+        include_dashboard=False,
+        include_log_monitor=None,
+        no_monitor=True,
+        _system_config={"enable_metrics_collection": False},  # type: ignore[dict-item]
+    )
+    return _BareNode(parameters, head=True, shutdown_at_exit=False, spawn_reaper=False).gcs_address
+
+
+class _JobWithoutPaths(JobConfig):
+    """Ray puts the working folder first on its workers' path, where a user's chess.py would win."""
+
+    def _serialize(self) -> str:
+        self._py_driver_sys_path = []
+        return super()._serialize()
+
+
+def init(address: str, is_local: bool) -> None:
+    with (
+        # Under `uv run`, Ray would upload the working folder.
+        _constant("RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
+        # Otherwise it takes 127.0.0.1 to mean this machine's outside address.
+        _constant("ENABLE_RAY_CLUSTER", ray_constants.ENABLE_RAY_CLUSTER and not is_local),
+    ):
+        ray.init(
+            address, job_config=_JobWithoutPaths(), logging_level=logging.ERROR, log_to_driver=False
+        )
+
+
+@contextlib.contextmanager
+def _constant(name: str, value: bool) -> Iterator[None]:
+    """Ray reads these from the environment once, as it is imported."""
+    before = getattr(ray_constants, name)
+    setattr(ray_constants, name, value)
+    try:
+        yield
+    finally:
+        setattr(ray_constants, name, before)
