@@ -20,6 +20,8 @@ from arena.limits import Limit
 from cluster.config import build_config
 from cluster.connection import connected
 from cluster.folder import read_summary
+from cluster.launch import carry_out
+from cluster.layers import Layer
 from cluster.run import Run
 from cluster.start import warm_up
 from cluster.worker import Worker
@@ -51,17 +53,20 @@ def pin(process: psutil.Process, cores: list[int]) -> None:
 
 def saturation(recorded: list[Trajectories]) -> float:
     """New positions a second, with the default net."""
-    config, (own, *others) = build_config([("scale", SETTINGS)]), sorted(os.sched_getaffinity(0))
+    config, (own, *others) = (
+        build_config([Layer("scale", SETTINGS)]),
+        sorted(os.sched_getaffinity(0)),
+    )
     warm_up(config)
     pin(psutil.Process(), others)  # which Ray's processes inherit
     with tempfile.TemporaryDirectory() as folder, connected(None, STAND_INS):
         from cluster.pool import Pool
-        from cluster.training import Training
 
         with Pool(folder, STAND_INS, stand_in_for(recorded)) as pool:
             pool.wait_until_ready()
             pin(psutil.Process(), [own])
-            Training(Run(Path(folder), config, []), pool, threading.Event(), lambda _: None).run()
+            run = Run(Path(folder), config, [])
+            carry_out(run, pool, lambda _: None, threading.Event(), lambda _: None)
         summary = read_summary(Path(folder))
     print(f"{config.model.shape}, {config.replay.batches} replays, batches of {BATCH_GAMES} games")
     return summary["positions"] / summary["seconds"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cluster.folder import numbered_file, numbered_files
 from cluster.state import RunState
 from engine import storage
 from engine.errors import InputError
@@ -37,9 +38,9 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     for name, model in checkpoint.models.items():
         tensors |= {f"{name}/{key}": tensor for key, tensor in model.tensors.items()}
     folder.mkdir(exist_ok=True)
-    for leftover in folder.glob(".*"):  # of a write that was killed
+    for leftover in [*folder.glob(".*.partial"), *folder.glob(".tmp??????")]:  # of a killed write
         leftover.unlink()
-    path = folder / f"{checkpoint.state.games:012}.safetensors"
+    path = numbered_file(folder, checkpoint.state.games)
     storage.save(path, FORMAT, VERSION, header, tensors)
     for old in [other for other in _newest_first(folder) if other <= path][_KEPT:]:
         old.unlink()
@@ -88,4 +89,4 @@ def _read(path: Path) -> Checkpoint:
 
 
 def _newest_first(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[0-9]*.safetensors"), reverse=True)
+    return numbered_files(folder)[::-1]

@@ -8,14 +8,14 @@ import tomli_w
 from pydantic import ValidationError
 
 from arena.contestants import engine_command
-from cluster.layers import Layer, Settings, flatten, merge
-from cluster.recipe import planned_defaults
+from cluster.layers import SAVED_MARK, Layer, Settings, flatten, merge
+from cluster.recipe import fitted_defaults, planned_defaults
 from cluster.settings import Config
 from engine.errors import InputError
-from engine.model_file import read_model
+from engine.model_file import SHIPPED, model_path, read_model
 from engine.validation import describe, key_of
 
-_VERSION_LINE = "# tdleaf config, version 1\n"
+_VERSION_LINE = f"{SAVED_MARK}1\n"
 
 
 def build_config(layers: list[Layer], is_new: bool = True) -> Config:
@@ -24,7 +24,9 @@ def build_config(layers: list[Layer], is_new: bool = True) -> Config:
     if is_new:
         given |= _shape_of_initial_model(given)
     try:
-        return Config.model_validate(_nest(planned_defaults(given) | given))
+        planned = planned_defaults(given)
+        fitted = fitted_defaults(Config.model_validate(_nest(planned | given)))
+        return Config.model_validate(_nest(planned | fitted | given))
     except ValidationError as error:
         detail = error.errors()[0]
         source = _source_of(key_of(detail).partition("[")[0], layers)
@@ -43,9 +45,9 @@ def settings_of(config: Config) -> Settings:
     return flatten(config.model_dump(mode="json", exclude_none=True))
 
 
-def to_toml(config: Config) -> str:
+def to_toml(settings: Settings) -> str:
     """With each list on one line."""
-    text = tomli_w.dumps(_nest(settings_of(config)), indent=0)
+    text = tomli_w.dumps(_nest(settings), indent=0)
     return _VERSION_LINE + re.sub(r"(?<=\[)\n|,\n(?=\])", "", text).replace(",\n", ", ")
 
 
@@ -60,8 +62,8 @@ def _nest(settings: Settings) -> dict[str, Any]:
 def _source_of(key: str, layers: list[Layer]) -> str:
     """The layer whose value won. A fault with no key lies between settings, so in any layer."""
     if not key:
-        return " with ".join(source for source, settings in layers if settings)
-    return next((source for source, settings in reversed(layers) if key in settings), "")
+        return " with ".join(layer.source for layer in layers if layer.settings)
+    return next((layer.source for layer in layers[::-1] if key in layer.settings), "")
 
 
 def _shape_of_initial_model(given: Settings) -> Settings:
@@ -80,4 +82,7 @@ def _shape_of_initial_model(given: Settings) -> Settings:
         is_unused = key == "model.knots" and shape.kind == "linear"
         if str(given.get(key, value)).lower() != str(value) and not is_unused:
             raise InputError(f"{key} = {given[key]!r}, but model.init is a {shape}")
-    return settings | {"model.init": str(Path(init).expanduser().absolute())}
+    is_shipped = model_path(init) == SHIPPED
+    return settings | {
+        "model.init": "shipped" if is_shipped else str(Path(init).expanduser().absolute())
+    }

@@ -4,7 +4,7 @@ from collections import defaultdict
 from statistics import fmean
 
 from arena.ratings import mean_over_seeds
-from cluster.grid import Cell, text_of
+from cluster.grid import Cell, public_text
 from cluster.rating import Rated
 from tracking.report import Finding, Point
 
@@ -14,7 +14,8 @@ def findings_of(
 ) -> list[Finding]:
     seeds = defaultdict[tuple[str, ...], list[list[Rated]]](list)
     for cell, curve in zip(cells, curves, strict=True):
-        seeds[tuple(text_of(cell.values[key]) for key in compared_keys)].append(curve)
+        mix = tuple(public_text(key, cell.values.get(key, "n/a")) for key in compared_keys)
+        seeds[mix].append(curve)
     return [
         Finding(dict(zip(compared_keys, values, strict=True)), len(group), _mean_curve(group))
         for values, group in seeds.items()

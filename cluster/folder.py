@@ -10,6 +10,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from cluster.layers import read_file
 from cluster.site import is_ray_job
 from engine.errors import InputError
 from engine.files import write_text
@@ -22,7 +23,8 @@ CHECKPOINTS = "checkpoints"
 SNAPSHOTS = "snapshots"
 GAMES = "games.pgn"
 PICTURE = "piece_squares.png"
-ARTIFACTS = (FILE_NAME, CONFIG, GAMES, PICTURE)
+_RUN_FILES = (CONFIG, FILE_NAME, SUMMARY, CHECKPOINTS, SNAPSHOTS)
+_TRACKING_FILES = ("events.jsonl", "tracking.json")
 
 
 def new_folder(parent: Path) -> Path:
@@ -60,7 +62,29 @@ def refuse_job_scratch(path: Path, remedy: str) -> None:
 
 
 def holds_run(folder: Path) -> bool:
-    return any((folder / name).exists() for name in (CONFIG, FILE_NAME, SUMMARY, CHECKPOINTS))
+    return any((folder / name).exists() for name in _RUN_FILES)
+
+
+def check_free(folder: Path) -> None:
+    """For a new run or sweep: nothing that it writes may be there."""
+    for name in _RUN_FILES + _TRACKING_FILES:
+        if not (folder / name).exists():
+            continue
+        if (folder / CONFIG).is_file() and not read_file(folder / CONFIG).is_typed:
+            raise InputError(
+                f"{folder}: it holds a run already. Use `tdleaf resume`, or another --out."
+            )
+        raise InputError(f"{folder}: tdleaf would write over its {name}. Give another --out.")
+
+
+def numbered_file(folder: Path, games: int) -> Path:
+    """A checkpoint or a snapshot."""
+    return folder / f"{games:012}.safetensors"
+
+
+def numbered_files(folder: Path) -> list[Path]:
+    """Oldest first. A copy that the user has named is not among them."""
+    return sorted(folder.glob("[0-9]" * 12 + ".safetensors"))
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
@@ -75,3 +99,11 @@ def read_summary(folder: Path) -> dict[str, Any]:
 def write_summary(folder: Path, summary: dict[str, Any]) -> None:
     summary["mlflow_run_id"] = read_receipt(folder).run_id
     write_text(folder / SUMMARY, json.dumps(summary, indent=2) + "\n")
+
+
+def mark_failed(folder: Path, reason: str) -> None:
+    """In place and within the file's one block, since the cause may be a full disk."""
+    summary = read_summary(folder) | {"status": "failed", "error": reason[:300]}
+    with (folder / SUMMARY).open("r+", encoding="utf-8") as file:
+        file.write(json.dumps(summary, indent=2) + "\n")
+        file.truncate()

@@ -12,7 +12,9 @@ from typing import Any
 from pydantic import Field
 
 from cluster.config import build_config
+from cluster.effects import check_effects, idle_settings
 from cluster.layers import BUDGET, Layer, Settings, check_key, merge, read_file
+from cluster.privacy import public_value
 from cluster.settings import Config
 from engine.errors import InputError
 from engine.settings import Section
@@ -30,7 +32,7 @@ class RatingSettings(Section):
 
 @dataclass(frozen=True)
 class Cell:
-    values: Settings  # of the swept keys
+    values: Settings  # of the swept keys that have an effect in it
     config: Config
     given: list[str]
 
@@ -58,6 +60,11 @@ def label(values: Settings) -> str:
     return " ".join(f"{key}={text_of(value)}" for key, value in values.items())
 
 
+def public_text(key: str, value: Any) -> str:
+    """For MLflow and the reports. Starting models' paths stay, as their names are often alike."""
+    return text_of(value if key == "model.init" else public_value(key, value))
+
+
 def text_of(value: Any) -> str:
     if isinstance(value, str):
         return value
@@ -67,10 +74,10 @@ def text_of(value: Any) -> str:
 
 def read_grid(name: str | Path, overrides: Settings) -> Grid:
     """Checks every cell. An override of a swept key takes that key out of the sweep."""
-    source, on_file = read_file(name)
+    source, on_file, is_typed = read_file(name)
     everything = on_file | overrides
     axes, rating = _table(everything, "sweep"), _table(everything, "rating")
-    fixed: list[Layer] = [(source, _plain(on_file)), ("--set", _plain(overrides))]
+    fixed = [Layer(source, _plain(on_file), is_typed), Layer("--set", _plain(overrides))]
     replaced = {*overrides, *(BUDGET if overrides.keys() & BUDGET else ())}
     axes = {key: values for key, values in axes.items() if key not in replaced}
     _check_axes(axes, source)
@@ -83,13 +90,24 @@ def read_grid(name: str | Path, overrides: Settings) -> Grid:
 
     # Seeds change slowest, so that a sweep that is stopped early has compared everything once.
     compared = [key for key in axes if key != "seed"]
-    order, cells = sorted(axes, key=lambda key: key != "seed"), []
+    order, cells = sorted(axes, key=lambda key: key != "seed"), dict[str, Cell]()
     for choice in itertools.product(*(axes[key] for key in order)):
         values = {key: choice[order.index(key)] for key in [*compared, *axes.keys() & {"seed"}]}
-        named = values | {"tracking.name": label(values)[:200]}
-        layers = [*fixed, (f"{source}, in the cell {label(values)}", named)]
-        cells.append(Cell(values, build_config(layers), list(merge(layers))))
-    return Grid(Path(source).stem, merge(fixed) | axes, cells, compared, rating_settings)
+        # Cells that differ only in settings with no effect would train the same model.
+        idle = idle_settings(_cell(values, fixed, source).config)
+        cell = _cell({key: values[key] for key in values if key not in idle}, fixed, source)
+        cells.setdefault(cell.name, cell)
+    check_effects(
+        [*fixed, Layer(f"{source}, [sweep]", axes)], (cell.config for cell in cells.values())
+    )
+    settings = merge(fixed) | axes
+    return Grid(Path(source).stem, settings, list(cells.values()), compared, rating_settings)
+
+
+def _cell(values: Settings, fixed: list[Layer], source: str) -> Cell:
+    name = label({key: public_text(key, value) for key, value in values.items()})
+    own = Layer(f"{source}, in the cell {label(values)}", values | {"tracking.name": name[:200]})
+    return Cell(values, build_config([*fixed, own]), list(merge([*fixed, own])))
 
 
 def _table(settings: Settings, name: str) -> Settings:

@@ -8,10 +8,10 @@ from typing import Any
 
 from cluster.config import build_config
 from cluster.folder import read_summary
+from cluster.launch import OnProgress, carry_out
 from cluster.layers import Layer, merge
 from cluster.run import Run
 from cluster.start import warm_up
-from cluster.training import Training
 from cluster.worker import Worker
 from engine.model import Model
 
@@ -32,11 +32,18 @@ class InlineActor:
 
 
 def train_inline(layers: list[Layer], folder: Path) -> dict[str, Any]:
-    run = Run(folder, build_config(layers), list(merge(layers)))
     folder.mkdir()
+    return run_inline(Run(folder, build_config(layers), list(merge(layers))))
+
+
+def run_inline(
+    run: Run, stop: threading.Event | None = None, on_progress: OnProgress = lambda now: None
+) -> dict[str, Any]:
     warm_up(run.config)
     worker = Worker()
     worker.prepare(".")
     with closing(worker):
-        Training(run, InlineActor(worker), threading.Event(), lambda progress: None).run()
-    return read_summary(folder)
+        carry_out(
+            run, InlineActor(worker), lambda folder: None, stop or threading.Event(), on_progress
+        )
+    return read_summary(run.folder)

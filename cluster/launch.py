@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from cluster.config import build_config, check_opponents, settings_of, to_toml
+from cluster.effects import check_effects
 from cluster.folder import (
-    ARTIFACTS,
     CONFIG,
     SUMMARY,
+    check_free,
     holding,
-    holds_run,
+    mark_failed,
     new_folder,
     read_summary,
     refuse_job_scratch,
@@ -22,18 +23,24 @@ from cluster.folder import (
 )
 from cluster.jobs import Workforce
 from cluster.layers import Layer, merge
+from cluster.privacy import public_opponent, public_settings
+from cluster.reports import untouched_reports
 from cluster.run import Run, resumed_run
 from cluster.settings import Config
 from cluster.site import Site
 from cluster.state import Progress
-from engine.errors import InputError
+from engine.errors import InputError, reason_for
 from engine.files import write_text
+from engine.model_file import FILE_NAME
+from engine.threads import in_background
 from tracking.courier import Courier
 from tracking.events import EventLog
 from tracking.store import is_embedded_here
 
 OnProgress: TypeAlias = Callable[[Progress], None]
 Summary: TypeAlias = dict[str, Any]
+
+_PUBLIC_CONFIG = ".public-config.toml"
 
 log = logging.getLogger("tdleaf")
 
@@ -42,16 +49,16 @@ def train(
     layers: list[Layer], out: Path | None, site: Site, on_progress: OnProgress = lambda now: None
 ) -> tuple[Path, Summary]:
     config = build_config(layers)
+    check_effects(layers, [config])
     if site.address is None:
         check_opponents(config)
     folder = out.expanduser().absolute() if out else new_folder(Path("runs").absolute())
     with holding(folder):
-        if holds_run(folder):
-            raise InputError(
-                f"{folder}: it holds a run already. Use `tdleaf resume`, or another --out."
-            )
+        check_free(folder)
+        run = Run(folder, config, list(merge(layers)))
+        write_config(run)
         try:
-            return folder, _launch(Run(folder, config, list(merge(layers))), site, on_progress)
+            return folder, _launch(run, site, on_progress)
         finally:
             has_begun = EventLog(folder).path.exists()
             if not has_begun:  # so that the same command can be given again
@@ -75,7 +82,6 @@ def resume(
 
 
 def _launch(run: Run, site: Site, on_progress: OnProgress) -> Summary:
-    write_config(run)
     stop = threading.Event()
     try:
         with cluster_ready(run.folder, run.config, site, stop) as courier:
@@ -85,7 +91,7 @@ def _launch(run: Run, site: Site, on_progress: OnProgress) -> Summary:
                 pool.wait_until_ready()
                 log.info("Training with %d actors into %s", pool.live_actors, run.folder)
                 with stopping_on_signals(stop):
-                    carry_out(run, pool, courier, stop, on_progress)
+                    carry_out(run, pool, courier.follow, stop, on_progress)
     finally:
         summary = tracked_summary(run.folder) if (run.folder / SUMMARY).exists() else {}
     return summary
@@ -99,7 +105,7 @@ def cluster_ready(
     if is_embedded_here():
         refuse_job_scratch(Path("mlflow.db"), "Set MLFLOW_TRACKING_URI")
     with Courier(folder, is_hurried=stop.is_set) as courier:
-        from cluster.connection import connected, in_background
+        from cluster.connection import connected
         from cluster.start import warm_up
 
         compiling = in_background(warm_up, config)
@@ -112,7 +118,7 @@ def cluster_ready(
 def carry_out(
     run: Run,
     pool: Workforce,
-    courier: Courier,
+    follow: Callable[[Path], None],
     stop: threading.Event,
     on_progress: OnProgress,
     parent: Path | None = None,
@@ -120,27 +126,42 @@ def carry_out(
     """Train, and tell the tracker truly how that ended. `parent` is the folder of a sweep."""
     from cluster.training import Training
 
-    events, tracking, status = EventLog(run.folder), run.config.tracking, "failed"
-    events.start(
-        tracking.experiment, tracking.name or run.folder.name, settings_of(run.config), parent
-    )
-    courier.follow(run.folder)
+    folder, tracking = run.folder, run.config.tracking
+    events, settings = EventLog(folder), public_settings(settings_of(run.config))
+    write_config(run)
+    write_text(folder / _PUBLIC_CONFIG, to_toml(settings))
+    events.start(tracking.experiment, tracking.name or folder.name, settings, parent)
+    follow(folder)
+
+    def end(status: str, reason: str = "") -> None:
+        names = {FILE_NAME: FILE_NAME, _PUBLIC_CONFIG: CONFIG} | untouched_reports(folder)
+        events.end(status, names, reason=reason, upload_as=names)
+
     try:
         status = Training(run, pool, stop, on_progress).run()
-    finally:
-        with suppress(OSError):  # a full disk must not hide the first error
-            events.end(status, ARTIFACTS)
+    except BaseException as error:
+        reason = reason_for(error)
+        for opponent in run.config.sparring.opponents:
+            reason = reason.replace(opponent, public_opponent(opponent))
+        # A full disk must not hide the first error.
+        with suppress(OSError, InputError):
+            mark_failed(folder, reason)
+        with suppress(OSError):
+            end("failed", reason)
+        raise
+    end(status)
     return status
 
 
 def write_config(run: Run) -> None:
-    write_text(run.folder / CONFIG, to_toml(run.config))
+    write_text(run.folder / CONFIG, to_toml(settings_of(run.config)))
 
 
 def tracked_summary(folder: Path) -> Summary:
     """The summary, with the MLflow run's id, which may have come after it was written."""
     summary = read_summary(folder)
-    write_summary(folder, summary)
+    with suppress(OSError):  # the id is in tracking.json too
+        write_summary(folder, summary)
     return summary
 
 

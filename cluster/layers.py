@@ -4,7 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
@@ -14,10 +14,16 @@ from engine.errors import InputError
 from engine.files import read_text
 
 Settings: TypeAlias = dict[str, Any]
-Layer: TypeAlias = tuple[str, Settings]  # where some settings came from, and the settings
 
 PRESETS = Path(__file__).parent.parent / "configs"
 BUDGET = ("games", "minutes")
+SAVED_MARK = "# tdleaf config, version "  # how a run's config.toml begins
+
+
+class Layer(NamedTuple):
+    source: str  # where these settings came from
+    settings: Settings
+    is_typed: bool = True  # by the user, unlike a preset's or a run's config.toml
 
 
 def fields(schema: type[BaseModel] = Config, prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
@@ -45,8 +51,10 @@ def flatten(tables: Mapping[str, Any], source: str = "settings", prefix: str = "
 def read_file(name: str | Path) -> Layer:
     """A TOML file, or the preset of that name."""
     path = _file_or_preset(name)
+    text = read_text(path, limit_mb=1)
+    is_typed = not (path.resolve().parent == PRESETS.resolve() or text.startswith(SAVED_MARK))
     try:
-        return str(name), flatten(tomllib.loads(read_text(path, limit_mb=1)), str(name))
+        return Layer(str(name), flatten(tomllib.loads(text), str(name)), is_typed)
     except InputError:
         raise
     except ValueError as error:
@@ -78,7 +86,7 @@ def layers_from(
             for key, value in flatten(tables, source).items()
             if value is not None
         }
-        layers.append((source, settings))
+        layers.append(Layer(source, settings))
     return layers
 
 
@@ -118,10 +126,15 @@ def check_key(key: str, source: str, known: Iterable[str] = KEYS) -> None:
 def merge(layers: Iterable[Layer]) -> Settings:
     """Later layers win, and either kind of budget replaces both."""
     given: Settings = {}
-    for source, settings in layers:
+    is_depth_typed = False
+    for source, settings, is_typed in layers:
         for key in settings:
             check_key(key, source)
         if settings.keys() & BUDGET:
             given = {key: value for key, value in given.items() if key not in BUDGET}
+        nodes = given.get("search.nodes", 0)
+        if not is_depth_typed and settings.get("search.nodes", nodes) != nodes:
+            given.pop("search.depth", None)  # it was chosen for another node limit
+        is_depth_typed |= is_typed and "search.depth" in settings
         given |= settings
     return given

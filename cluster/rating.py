@@ -14,7 +14,7 @@ import numpy as np
 from actors.yardstick import Contest, Contested
 from arena.ratings import Estimate, fit_ratings
 from arena.stats import mean_score
-from cluster.folder import SNAPSHOTS
+from cluster.folder import SNAPSHOTS, numbered_files
 from cluster.grid import RatingSettings
 from cluster.jobs import Workforce
 from engine.files import write_text
@@ -115,7 +115,7 @@ class Rater:
 
 
 def _curve(run: Path) -> list[Path]:
-    snapshots = sorted((run / SNAPSHOTS).glob("[0-9]*.safetensors"))
+    snapshots = numbered_files(run / SNAPSHOTS)
     earlier = snapshots[:-1]  # the last is the final model
     places = [max(round(point * len(snapshots)) - 1, 0) for point in _CURVE_POINTS]
     chosen = [earlier[place] for place in places if earlier]

@@ -2,6 +2,10 @@
 
 from typing import Any, NamedTuple
 
+from cluster.settings import Config
+from engine.search.scores import MAX_DEPTH
+from engine.settings import points_of, value_at
+
 DEFAULT_MINUTES = 2
 
 
@@ -49,6 +53,23 @@ def planned_defaults(given: dict[str, Any]) -> dict[str, Any]:
     if chosen("td.view") == "backward" or chosen("optimiser.kind") == "sgd":
         plan |= _TEXTBOOK
     return plan
+
+
+def fitted_defaults(config: Config) -> dict[str, Any]:
+    """Planned values that must make way for a setting of the user's, which they would hide."""
+    search, fitted = config.search, dict[str, Any]()
+    if search.nodes != 0:
+        times = sorted({time for time, _ in points_of(search.depth) + points_of(search.nodes)})
+        depths = [
+            [time, MAX_DEPTH if value_at(search.nodes, time) else value_at(search.depth, time)]
+            for time in times
+        ]
+        is_constant = all(depth == MAX_DEPTH for _, depth in depths)
+        fitted["search.depth"] = MAX_DEPTH if is_constant else depths
+    rounds, step = points_of(config.rounds.games), config.optimiser.games
+    if any(games < step for _, games in rounds):
+        fitted["rounds.games"] = [[time, max(games, step)] for time, games in rounds]
+    return fitted
 
 
 def _stages(unit: str, budget: float, is_brief: bool) -> dict[str, Any]:

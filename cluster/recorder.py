@@ -2,24 +2,37 @@
 
 import dataclasses
 import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
 from importlib.metadata import version
-from pathlib import Path
 
 from actors.actor import Played
 from actors.samples import sample_pgn
 from actors.sparring import own_score
 from cluster.checkpoints import Checkpoint, save_checkpoint
 from cluster.config import settings_of
-from cluster.folder import CHECKPOINTS, GAMES, PICTURE, SNAPSHOTS, write_summary
+from cluster.folder import (
+    CHECKPOINTS,
+    GAMES,
+    PICTURE,
+    SNAPSHOTS,
+    numbered_file,
+    numbered_files,
+    write_summary,
+)
 from cluster.jobs import Workforce
 from cluster.metrics import Adviser, Window
+from cluster.privacy import public_origin
+from cluster.reports import publishing
 from cluster.rounds import Round
 from cluster.run import Run
 from cluster.state import RunState
+from engine.errors import InputError
 from engine.files import write_text
 from engine.insight import Insight
 from engine.model import Model, Tensors
-from engine.model_file import FILE_NAME, save_model
+from engine.model_file import FILE_NAME, read_model, save_model
 from engine.trajectory import Trajectories
 from learner.learner import Lesson
 from tracking.events import EventLog
@@ -75,10 +88,31 @@ class Recorder:
         self._adviser.observe(metrics, self._window.seconds)
         self.games_per_second, self._window = metrics["games_per_second"], Window(self._pool)
 
+    def keep_later_model(self) -> None:
+        """After its newest checkpoint is lost, a run goes on from before its saved model."""
+        path = self._run.folder / FILE_NAME
+        with suppress(InputError):
+            games = read_model(path).origin.get("games", 0)
+            if games > self._state.games:
+                kept = shutil.copy2(path, path.with_stem(f"model-{games}"))
+                log.warning("The model after %s games is kept as %s", f"{games:,}", kept)
+
     def save_snapshot(self, model: Model) -> None:
         folder = self._run.folder / SNAPSHOTS
         folder.mkdir(exist_ok=True)
-        save_model(self._with_origin(model), folder / f"{self._state.games:012}.safetensors")
+        save_model(self._with_origin(model), numbered_file(folder, self._state.games))
+
+    def unchecked_snapshots(self) -> Iterator[tuple[int, Model]]:
+        """Those whose games were still in play when the run was stopped or killed."""
+        checked = {
+            event["games"]
+            for event, _ in self.events.read()
+            if "win_rate/material" in event.get("values", ())
+        }
+        for path in numbered_files(self._run.folder / SNAPSHOTS):
+            if int(path.stem) not in checked:
+                with suppress(InputError):
+                    yield int(path.stem), read_model(path)
 
     def save(self, model: Model, learner: Tensors, models: dict[str, Model], status: str) -> None:
         run = self._run
@@ -92,18 +126,15 @@ class Recorder:
     def save_samples(self, model: Model) -> None:
         from tracking.plots import draw_piece_squares  # Matplotlib is slow to import
 
-        write_text(self._run.folder / GAMES, sample_pgn(model, self._run.folder.name))
-        if self._latest:
-            draw_piece_squares(
-                Insight(model, self._latest.steps).piece_squares(), self._run.folder / PICTURE
-            )
+        with publishing(self._run.folder) as folder:
+            write_text(folder / GAMES, sample_pgn(model, self._run.folder.name))
+            if self._latest:
+                squares = Insight(model, self._latest.steps).piece_squares()
+                draw_piece_squares(squares, folder / PICTURE)
 
     def _with_origin(self, model: Model) -> Model:
-        settings = settings_of(self._run.config)
-        # Models are passed around, so they name no folder of the machine that made them.
-        settings["model.init"] = Path(settings["model.init"]).name
         origin = self._state.model_dump(include=_TOTALS)
-        origin |= {"tdleaf": version("tdleaf"), "settings": settings}
+        origin |= {"tdleaf": version("tdleaf"), "settings": settings_of(self._run.config)}
         if self._state.started_from:
             origin["started_from"] = self._state.started_from
-        return dataclasses.replace(model, origin=origin)
+        return dataclasses.replace(model, origin=public_origin(origin))

@@ -1,15 +1,18 @@
 """What a run is to do, settled and checked before anything starts."""
 
+import contextlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from cluster.checkpoints import Checkpoint, latest_checkpoint
 from cluster.config import build_config, settings_of
+from cluster.effects import check_effects
 from cluster.folder import CHECKPOINTS, CONFIG, SUMMARY, read_summary
-from cluster.layers import BUDGET, Layer, merge, read_file
+from cluster.layers import BUDGET, Layer, Settings, merge, read_file
 from cluster.settings import Config
 from engine.errors import InputError
+from engine.model_file import FILE_NAME, read_model
 
 # The stored state was made under these, and means nothing under others.
 _FIXED = ("seed", "model.", "optimiser.kind", "replay.positions", "td.rule", "tracking.")
@@ -24,45 +27,84 @@ class Run:
 
     @property
     def is_finished(self) -> bool:
-        """Its budget is spent, and its last summary was written."""
-        if self.checkpoint is None or not (self.folder / SUMMARY).exists():
+        """Its budget is spent, and its last model and summary were written."""
+        if not ((self.folder / SUMMARY).exists() and (self.folder / FILE_NAME).exists()):
             return False
-        state, summary = self.checkpoint.state, read_summary(self.folder)
-        is_spent = self.config.progress(state.games, state.seconds) >= 1
-        return is_spent and summary["status"] == "finished" and summary["games"] == state.games
+        summary = read_summary(self.folder)
+        is_spent = self.config.progress(summary["games"], summary["seconds"]) >= 1
+        is_latest = self.checkpoint is None or self.checkpoint.state.games <= summary["games"]
+        return is_spent and is_latest and summary["status"] == "finished"
 
 
 def resumed_run(folder: Path, changes: list[Layer]) -> Run:
     """Edits to the folder's config.toml count as changes too."""
-    checkpoint = latest_checkpoint(folder / CHECKPOINTS)
-    source, on_file = read_file(folder / CONFIG)
+    checkpoint, on_file = latest_checkpoint(folder / CHECKPOINTS), read_file(folder / CONFIG)
     if checkpoint is None:
-        layers = [(source, on_file), *changes]
-        return Run(folder, build_config(layers), list(merge(layers)))
+        return _without_checkpoint(folder, on_file, changes)
 
-    stored = checkpoint.settings
-    edits = {key: value for key, value in on_file.items() if stored.get(key) != value}
-    changes = [(source, edits), *changes]
-    changed = merge(changes)
-    # A new budget plans anew whatever the user has not set.
-    is_replanned = any(stored.get(key) != changed[key] for key in changed.keys() & BUDGET)
-    kept = {
-        key: value
-        for key, value in stored.items()
-        if not is_replanned or key in checkpoint.given or key.startswith(_FIXED)
-    }
-    config = build_config([(source, kept), *changes], is_new=False)
-    _check_changes(stored, config)
-    state = checkpoint.state
-    if is_replanned and config.progress(state.games, state.seconds) > 1:
-        raise InputError(
-            f"{folder}: the budget is the new total, and the run is past it already, "
-            f"with {state.games:,} games in {state.seconds / 60:.2f} minutes"
-        )
-    return Run(folder, config, sorted({*checkpoint.given, *changed}), checkpoint)
+    def config_after(layers: list[Layer]) -> Config:
+        return _changed_config(checkpoint, on_file.source, layers)
+
+    stored, state = checkpoint.settings, checkpoint.state
+    edits = {key: value for key, value in on_file.settings.items() if stored.get(key) != value}
+    changes = [_without_planned(Layer(on_file.source, edits), config_after), *changes]
+    run = Run(
+        folder, config_after(changes), sorted({*checkpoint.given, *merge(changes)}), checkpoint
+    )
+    _check_fixed(stored, run.config)
+    check_effects(changes, [run.config])
+    _check_budget(run, stored, state.games, state.seconds)
+    return run
 
 
-def _check_changes(stored: dict[str, Any], config: Config) -> None:
+def _without_checkpoint(folder: Path, on_file: Layer, changes: list[Layer]) -> Run:
+    """It never began, or else its checkpoints were deleted and its model must be left alone."""
+    has_model = (folder / FILE_NAME).exists()
+    if has_model and read_model(folder).origin.get("games") != 0:
+        layers = [on_file, *changes]
+        run = Run(folder, build_config(layers, is_new=False), list(merge(layers)))
+        if not run.is_finished:
+            raise InputError(
+                f"{folder}: it has no checkpoint to go on from. To train its model further, start "
+                f"a new run with --set model.init={folder}"
+            )
+        summary, before = read_summary(folder), build_config([on_file], is_new=False)
+        _check_budget(run, settings_of(before), summary["games"], summary["seconds"])
+        return run
+    layers = [_without_planned(on_file, build_config), *changes]
+    run = Run(folder, build_config(layers), list(merge(layers)))
+    check_effects(changes, [run.config])
+    return run
+
+
+def _changed_config(checkpoint: Checkpoint, source: str, changes: list[Layer]) -> Config:
+    """A planned setting stays as it is, unless the changes give it another plan or budget."""
+    stored, changed = checkpoint.settings, merge(changes)
+    held = (*checkpoint.given, *BUDGET)
+    own = Layer(
+        source, {key: stored[key] for key in stored if key in held or key.startswith(_FIXED)}
+    )
+    if any(stored.get(key) != changed[key] for key in changed.keys() & BUDGET):
+        return build_config([own, *changes], is_new=False)
+    before, after = (
+        settings_of(build_config(layers, is_new=False)) for layers in ([own], [own, *changes])
+    )
+    kept = {key: value for key, value in stored.items() if before.get(key) == after.get(key)}
+    return build_config([Layer(source, kept), own, *changes], is_new=False)
+
+
+def _without_planned(written: Layer, config_from: Callable[[list[Layer]], Config]) -> Layer:
+    """Only what the user chose: config.toml also holds every value that follows from the rest."""
+    chosen = written.settings
+    for key, value in written.settings.items():
+        others = {name: chosen[name] for name in chosen if name != key}
+        with contextlib.suppress(InputError):
+            if settings_of(config_from([written._replace(settings=others)])).get(key) == value:
+                chosen = others
+    return written._replace(settings=chosen)
+
+
+def _check_fixed(stored: Settings, config: Config) -> None:
     for key, value in settings_of(config).items():
         before = stored.get(key, value)
         is_fixed = key.startswith(_FIXED) or (
@@ -73,3 +115,22 @@ def _check_changes(stored: dict[str, Any], config: Config) -> None:
                 f"{key} cannot change from {before!r} in a run that has begun. "
                 "Start a new run from this one's model, with model.init."
             )
+
+
+def _check_budget(run: Run, stored: Settings, games: int, seconds: float) -> None:
+    """A change needs some budget left to act on."""
+    now = settings_of(run.config)
+    changed = [
+        key for key in now if stored.get(key, None if key in BUDGET else now[key]) != now[key]
+    ]
+    progress = run.config.progress(games, seconds)
+    if progress > 1 and set(changed) & set(BUDGET):
+        raise InputError(
+            f"{run.folder}: the budget is the new total, and the run is past it already, "
+            f"with {games:,} games in {seconds / 60:.2f} minutes"
+        )
+    if progress >= 1 and changed and not set(changed) & set(BUDGET):
+        raise InputError(
+            f"{run.folder}: {changed[0]} has no effect, since the run has spent its budget. "
+            "Give a larger --minutes or --games too."
+        )

@@ -10,23 +10,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cluster.config import check_opponents, settings_of
-from cluster.folder import CONFIG, holding, holds_run
+from cluster.folder import CONFIG, check_free, holding, holds_run
 from cluster.grid import Cell, Grid
 from cluster.jobs import Workforce
-from cluster.launch import (
-    carry_out,
-    cluster_ready,
-    stopping_on_signals,
-    tracked_summary,
-    write_config,
-)
+from cluster.launch import carry_out, cluster_ready, stopping_on_signals, tracked_summary
 from cluster.layers import read_file
+from cluster.privacy import public_settings
+from cluster.reports import publishing, untouched_reports
 from cluster.run import Run, resumed_run
 from cluster.settings import MAX_ACTORS
 from cluster.site import Site
 from cluster.state import Progress
 from engine.cores import usable_cores
-from engine.errors import InputError, TdleafError
+from engine.errors import InputError, reason_for
 from tracking.courier import Courier
 from tracking.events import EventLog
 
@@ -55,6 +51,8 @@ def run_sweep(
         _check_cell(cell, folder / cell.folder_name, site)
     if holds_run(folder):
         raise InputError(f"{folder}: it holds a single run. Give another --out.")
+    if not _has_begun(folder):
+        check_free(folder)
     with holding(folder):
         sweep = _Sweep(grid, folder, site, show)
         sweep.run()
@@ -63,11 +61,16 @@ def run_sweep(
     return sweep.outcome
 
 
+def _has_begun(folder: Path) -> bool:
+    events = EventLog(folder)
+    return events.path.is_file() and any("uid" in event for event, _ in events.read())
+
+
 def _check_cell(cell: Cell, folder: Path, site: Site) -> None:
     if site.address is None:
         check_opponents(cell.config)
     if (folder / CONFIG).exists():
-        before, now = read_file(folder / CONFIG)[1], settings_of(cell.config)
+        before, now = read_file(folder / CONFIG).settings, settings_of(cell.config)
         if key := next((key for key in now if before.get(key) != now[key]), None):
             raise InputError(
                 f"{folder.parent}: this sweep was begun with {key} = {before.get(key)!r}, "
@@ -98,11 +101,11 @@ class _Sweep:
             cluster_ready(self._folder, config, self._site, self._stop) as courier,
             stopping_on_signals(self._stop),
         ):
-            from tracking.report import FILES
-
             # Under other keys than the cells', or the UI would mix lists into its numeric axes.
-            settings = {f"sweep.{key}": value for key, value in self._grid.settings.items()}
-            self._events.start(config.tracking.experiment, self._grid.name, settings)
+            given = public_settings(self._grid.settings)
+            settings = {f"sweep.{key}": value for key, value in given.items()}
+            name = given.get("tracking.name") or self._grid.name
+            self._events.start(config.tracking.experiment, name, settings)
             courier.follow(self._folder)
             try:
                 self._train_cells(courier)
@@ -111,7 +114,8 @@ class _Sweep:
                 self.outcome.is_stopped = self._stop.is_set()
                 status = self.outcome.status
             finally:
-                self._events.end(status, FILES)
+                reports = untouched_reports(self._folder)
+                self._events.end(status, reports, upload_as=reports)
 
     def _train_cells(self, courier: Courier) -> None:
         from cluster.pool import Pool, free_cpus
@@ -155,12 +159,13 @@ class _Sweep:
                     courier.follow(folder)
                     status = "finished"
                 else:
-                    write_config(run)
-                    status = carry_out(run, pool, courier, self._stop, note, parent=self._folder)
+                    status = carry_out(
+                        run, pool, courier.follow, self._stop, note, parent=self._folder
+                    )
             if status == "finished":
                 self._fractions[cell.name] = 1
         except Exception as error:  # whatever it is, the other cells go on
-            cause = str(error) if isinstance(error, TdleafError | OSError) else repr(error)
+            cause = reason_for(error)
             self.outcome.failures[cell.name] = cause
             log.warning("The cell %s failed, and the rest go on: %s", cell.name, cause)
         finally:
@@ -190,5 +195,6 @@ class _Sweep:
                 }
                 EventLog(run).metrics(rated.games, metrics)
         findings = findings_of(cells, curves, grid.compared_keys)
-        write_report(findings, self._folder, grid.rating.nodes)
+        with publishing(self._folder) as folder:
+            write_report(findings, folder, grid.rating.nodes)
         self.outcome.table = printed_table(findings)

@@ -46,8 +46,11 @@ class Training:
 
     def run(self) -> str:
         """Returns `finished`, or `stopped` if it was asked to stop first."""
+        self._recorder.keep_later_model()
         if self._state.games == 0:
             self._save("running")
+        for games, model in self._recorder.unchecked_snapshots():
+            self._yardsticks.check(games, model)
         try:
             for played_round, played in self._played_rounds():
                 self._learn(played_round, played)
@@ -86,11 +89,11 @@ class Training:
         state = self._state
         state.seconds = time.monotonic() - self._origin_of_time
         if self._yardsticks.is_due(self._progress()):
-            self._yardsticks.start(self._model, self._progress())
             self._recorder.save_snapshot(self._model)
+            self._yardsticks.start(self._model, self._progress())
         self._log_yardsticks()
         self._recorder.log_if_due(self._model)
-        if state.seconds >= self._next_checkpoint:
+        if state.seconds >= self._next_checkpoint and not self._learner.dead_rounds:
             self._save("running")
             self._next_checkpoint = state.seconds + self._config.checkpoint.seconds
         rate = self._recorder.games_per_second
@@ -102,12 +105,14 @@ class Training:
         self._recorder.log_window(self._model)
         status = "finished" if self._progress() >= 1 else "stopped"
         if status == "finished":
+            self._learner.check_alive()
             self._recorder.save_samples(self._model)
             deadline = time.monotonic() + _LAST_CHECK_SECONDS
             while not self._yardsticks.wait(_POLL_SECONDS):
                 if self._stop.is_set() or time.monotonic() > deadline:
+                    status = "stopped" if self._stop.is_set() else status
                     break
-            self._log_yardsticks()
+        self._log_yardsticks()
         self._save(status)
         return status
 

@@ -35,19 +35,23 @@ class Yardsticks:
         return self._checks_due(progress) > self._state.checks
 
     def start(self, model: Model, progress: float) -> None:
-        state, settings = self._state, self._config.yardstick
-        opponents = {"material": material_model()}
-        if self.snapshot:
-            opponents[f"snapshot_{state.snapshots}"] = self.snapshot
-        seconds = settings.share * (state.cpu_seconds - state.checked_cpu_seconds) / len(opponents)
+        state = self._state
+        seconds = self._config.yardstick.share * (state.cpu_seconds - state.checked_cpu_seconds)
         state.checks, state.checked_cpu_seconds = self._checks_due(progress), state.cpu_seconds
-        contest = Contest(state.checks, settings.nodes, _MOST_PAIRS, min(seconds, _MOST_SECONDS))
+        self.check(state.games, model, seconds)
+
+    def check(self, games: int, model: Model, cpu_seconds: float = _MOST_SECONDS / 10) -> None:
+        state, opponents = self._state, {"material": material_model()}
+        if self.snapshot and self.snapshot.sha256 != model.sha256:
+            opponents[f"snapshot_{state.snapshots}"] = self.snapshot
+        seconds = min(cpu_seconds / len(opponents), _MOST_SECONDS)
+        contest = Contest(state.checks, self._config.yardstick.nodes, _MOST_PAIRS, seconds)
         weights = self._pool.broadcast(model)
         contests = {
             name: self._pool.submit("contest", contest, weights, self._pool.broadcast(opponent))
             for name, opponent in opponents.items()
         }
-        self._open.append(_Check(state.games, model, contests))
+        self._open.append(_Check(games, model, contests))
         if self.snapshot is None:
             self.snapshot, state.snapshots = model, 1
 

@@ -7,3 +7,7 @@ class TdleafError(Exception):
 
 class InputError(TdleafError, ValueError):
     """A file, flag or setting is wrong. The message names it, the place and the cause."""
+
+
+def reason_for(error: BaseException) -> str:
+    return str(error) if isinstance(error, TdleafError | OSError) else repr(error)

@@ -74,6 +74,14 @@ def value_at(schedule: Schedule[Number], progress: float) -> Number:
     return value
 
 
+def points_of(schedule: Schedule[Number]) -> list[tuple[float, Number]]:
+    return schedule if isinstance(schedule, list) else [(0.0, schedule)]
+
+
+def largest(schedule: Schedule[Number]) -> Number:
+    return max(value for _, value in points_of(schedule))
+
+
 class ModelSettings(Section):
     kind: Kind = "net"
     """`net`, or piece-square tables over game phase: `linear` (two knots) or `spline`."""
@@ -99,7 +107,7 @@ class SearchSettings(Section):
     depth: Schedule[Annotated[int, Field(ge=1, le=MAX_DEPTH)]] = 3
     """The depth limit of each search, in plies."""
     nodes: Schedule[Annotated[int, Field(ge=0, le=MAX_NODES)]] = 0
-    """The node limit of each search, or 0 for none. Depth 1 is always finished."""
+    """The node limit of each search, or 0 for none. It lifts a depth limit that you did not set."""
     selective: bool = True
     """Prune, reduce and extend. If false, the score is that of plain minimax."""
     quiescence: bool = True

@@ -17,6 +17,8 @@ from learner.settings import OptimiserSettings, ReplaySettings, TdSettings
 from learner.td import Rule, add_gradient, follow_traces, rule_for
 
 _MOST_AT_LIMIT = 0.2  # the share of weights that may sit at their integer limits
+_LEAST_ACTIVE = 0.001  # the share of a net's activations that are not clipped; 0.1 or more is usual
+_MOST_DEAD_ROUNDS = 25  # a net can come back to life, but seldom after so long
 
 
 class DivergedError(TdleafError):
@@ -54,23 +56,31 @@ class Learner:
         self._optimiser = Adam(model.shape) if optimiser.kind == "adam" else Sgd()
         self._replay = Replay(replay.positions, replay.recency)
         self._steps = np.zeros((), np.int64)
+        self.dead_rounds = 0  # in a row, after which the net's output ignored the position
 
     def update(self, games: Trajectories, lesson: Lesson) -> float:
-        """Learn from new games, and from stored ones. Returns the new ones' RMS error."""
+        """Learn from new games, and from stored ones. Returns the new ones' RMS error before."""
         rule = rule_for(self._td, lesson.lam, self._has_both_sides)
         random = np.random.default_rng([self._seed, int(self._steps)])
         self._replay.add(games)
         self._make_room(games.episodes)
-        squared_error = 0.0
+        squared_error = self._squared_error(games, rule)
         for batch in games.split(self._settings.games):
             self._shrink(lesson.rate * self._settings.decay * (1 + lesson.replays))
-            squared_error += self._step(batch, rule, lesson.rate)
+            self._step(batch, rule, lesson.rate)
             for _ in range(lesson.replays):
                 self._step(self._replay.sample(len(batch.episodes), random), rule, lesson.rate)
             self._keep_within_limits()
             self._update_average(1 + lesson.replays)
         self._check_health(squared_error)
+        self.dead_rounds = self.dead_rounds + 1 if lesson.rate and self._is_dead(games, rule) else 0
+        if self.dead_rounds >= _MOST_DEAD_ROUNDS:
+            self.check_alive()
         return math.sqrt(squared_error / max(len(games.steps), 1))
+
+    def check_alive(self) -> None:
+        if self.dead_rounds:
+            raise DivergedError("all of the net's hidden units are dead")
 
     def model(self) -> Model:
         return to_model(self._average, self._shape)
@@ -84,17 +94,24 @@ class Learner:
         self._replay.restore(state)
         self._make_room(self._replay.episodes)
 
-    def _step(self, games: Trajectories, rule: Rule, rate: float) -> float:
+    def _step(self, games: Trajectories, rule: Rule, rate: float) -> None:
         self._steps += 1
         weights, gradient = self.weights, self._gradient
         if self._td.view == "backward":
-            return follow_traces(
+            follow_traces(
                 self._layout, weights, rule, games, self._sums, gradient, rate, weights.flat
             )
+            return
         gradient.flat.fill(0)
-        squared_error = add_gradient(self._layout, weights, rule, games, self._sums, gradient)
+        add_gradient(self._layout, weights, rule, games, self._sums, gradient, False)
         self._optimiser.step(weights, gradient, rate, len(games.steps), int(self._steps))
-        return squared_error
+
+    def _squared_error(self, games: Trajectories, rule: Rule) -> float:
+        if self._td.view == "backward":
+            rule = rule._replace(lam=0.0)  # which makes G - J the δ of the traces
+        return add_gradient(
+            self._layout, self.weights, rule, games, self._sums, self._gradient, True
+        )
 
     def _make_room(self, episodes: np.ndarray) -> None:
         longest, width = max(2, episodes["length"].max(initial=0)), self._shape.width
@@ -127,6 +144,14 @@ class Learner:
             share = np.count_nonzero(np.abs(getattr(self.weights, name)) >= limit) / spec.size
             if share > _MOST_AT_LIMIT:
                 raise DivergedError(f"{share:.0%} of its {name} are at their limit")
+
+    def _is_dead(self, games: Trajectories, rule: Rule) -> bool:
+        length = int(games.episodes["length"][-1])
+        if not (self._shape.is_net and length):
+            return False
+        self._squared_error(Trajectories(games.steps[-length:], games.episodes[-1:]), rule)
+        sums = self._sums[:, :length]
+        return bool(np.mean((sums > 0) & (sums < 1)) < _LEAST_ACTIVE)
 
     def _arrays(self) -> Tensors:
         own = {"weights": self.weights.flat, "average": self._average.flat, "steps": self._steps}

@@ -40,6 +40,7 @@ def add_gradient(
     games: Trajectories,
     sums: np.ndarray,
     gradient: Parameters,
+    only_measures: bool,
 ) -> float:
     """The forward view: add Σ (G[t] - J[t]) ∇J[t] to `gradient`. Returns Σ (G[t] - J[t])²."""
     start, squared_error = 0, 0.0
@@ -49,7 +50,8 @@ def add_gradient(
         values = np.empty(len(steps))
         forward(layout, weights, rule.gain, steps, sums, values)
         errors = return_errors(rule, episode, steps, values)
-        backward(layout, weights, rule.gain, steps, sums, values, errors, gradient)
+        if not only_measures:
+            backward(layout, weights, rule.gain, steps, sums, values, errors, gradient)
         for error in errors:
             squared_error += error * error
     return squared_error

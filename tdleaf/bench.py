@@ -19,6 +19,7 @@ from arena.limits import Limit
 from arena.openings import openings
 from cluster.inline import train_inline
 from cluster.launch import train
+from cluster.layers import Layer
 from cluster.site import Site
 from engine.errors import TdleafError
 from engine.model import Model
@@ -81,7 +82,7 @@ def _bench_search(models: dict[str, Model]) -> Figures:
 
 def _bench_training() -> tuple[Figures, Model]:
     """One default run twice over. Both play the same games and end with the same weights."""
-    layers, site = [("the benchmark", {"games": _TRAINING_GAMES})], Site.chosen()
+    layers, site = [Layer("the benchmark", {"games": _TRAINING_GAMES})], Site.chosen()
     with tempfile.TemporaryDirectory() as scratch:
         store = sqlite_uri(Path(scratch, "mlflow.db"))
         with patch.dict(os.environ, MLFLOW_TRACKING_URI=store):

@@ -2,6 +2,7 @@ import json
 import socket
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import chess.pgn
@@ -18,6 +19,7 @@ def python(script):
     ("arguments", "message"),
     [
         ("train --set td.lamda=1", "Did you mean td.lambda?"),
+        ("train --set td.n=8", "td.n has no effect"),
         ("train --games 5 --minutes 1", "one budget"),
         ("train --actors 0", "actors = 0"),
         ("train --address nowhere", "HOST:PORT"),
@@ -59,6 +61,10 @@ def test_importing_starts_nothing():
 def test_a_users_module_that_hides_ours_is_named():
     Path("learner.py").touch()
     assert "learner.py hides tdleaf's own package `learner`" in python("import tdleaf").stderr
+
+
+def test_version():
+    assert tdleaf("--version").stdout == f"tdleaf {version('tdleaf')}\n"
 
 
 def test_perft():

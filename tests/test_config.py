@@ -3,13 +3,14 @@ from pathlib import Path
 
 import pytest
 
-from cluster.config import build_config, to_toml
+from cluster.config import build_config, settings_of, to_toml
+from cluster.effects import check_effects
 from cluster.grid import read_grid
-from cluster.layers import PRESETS, flatten, layers_from, parse_assignments, read_file
+from cluster.layers import PRESETS, Layer, flatten, layers_from, parse_assignments, read_file
 from engine.errors import InputError
 from engine.model_file import save_model
 from engine.settings import value_at
-from tests.helpers import NET, noisy_model
+from tests.helpers import NET, TESTS, noisy_model
 
 
 def config_from(text="", *assignments, **flags):
@@ -83,6 +84,56 @@ def test_refusals_name_the_key_and_the_cause(text, message):
     assert message in str(refusal.value)
 
 
+def run_from(*assignments, file=None):
+    layers = layers_from(file, ("--set", parse_assignments(assignments)))
+    config = build_config(layers)
+    check_effects(layers, [config])
+    return config
+
+
+@pytest.mark.parametrize(
+    "assignments",
+    [
+        "td.n=4",
+        "td.target=n-step td.lambda=0.5",
+        "model.knots=7",
+        "model.kind=linear model.knots=7",
+        "model.kind=spline model.width=64",
+        "model.kind=linear model.king_buckets=4",
+        "sparring.nodes=5",
+        "sparring.follow=false",
+        "optimiser.kind=sgd replay.recency=3",
+        "rounds.games=32 optimiser.games=64",
+        "yardstick.checks=0 yardstick.share=0.1",
+        "search.depth=1 search.nodes=500",
+    ],
+)
+def test_a_typed_setting_that_does_nothing_is_refused(assignments):
+    key = assignments.split()[-1].partition("=")[0]
+    with pytest.raises(InputError, match=f"--set: {key} has no effect"):
+        run_from(*assignments.split())
+
+
+def test_presets_and_saved_configs_may_hold_idle_settings():
+    assert run_from("sparring.opponents=[]", "td.only_foreseen=false", file="knightcap").games
+    assert run_from("td.target=n-step", file=TESTS / "samples/v1/run/config.toml").td.n == 4
+
+
+def test_planned_settings_make_way_for_typed_ones():
+    assert run_from("search.nodes=100000").search.depth == 100
+    assert run_from("search.nodes=100000", "search.depth=3").search.depth == 3
+    assert (
+        run_from("search.nodes=500", file=TESTS / "samples/v1/run/config.toml").search.depth == 100
+    )
+    late = run_from("search.nodes=[[0, 0], [0.5, 900]]").search.depth
+    assert [value_at(late, progress) for progress in (0, 0.3, 0.6)] == [1, 2, 100]
+    assert value_at(run_from("optimiser.games=512").rounds.games, 0) == 512
+
+
+def test_the_shipped_model_can_start_a_run_on_any_machine():
+    assert run_from("model.init=Shipped").model.init == "shipped"
+
+
 def test_schedules():
     points = [(0.2, 1.0), (0.6, 3.0), (1.0, 0.0)]
     assert [value_at(points, progress) for progress in (0, 0.4, 0.6, 0.9, 2)] == pytest.approx(
@@ -101,7 +152,10 @@ def test_defaults_follow_the_budget_and_what_is_given_holds():
 
 def test_the_stored_config_reads_back_the_same():
     config = config_from("tracking.name = 'a, \"b\" [\\n]'", "td.lambda=[[0, 0], [1, 0.9]]")
-    assert build_config([("stored", flatten(tomllib.loads(to_toml(config))))]) == config
+    assert (
+        build_config([Layer("stored", flatten(tomllib.loads(to_toml(settings_of(config)))))])
+        == config
+    )
 
 
 def test_an_initial_model_gives_its_shape():
@@ -113,7 +167,7 @@ def test_an_initial_model_gives_its_shape():
 
 @pytest.mark.parametrize("preset", sorted(path.stem for path in PRESETS.glob("*.toml")))
 def test_every_preset_is_valid(preset):
-    if any(key.startswith("sweep.") for key in read_file(preset)[1]):
+    if any(key.startswith("sweep.") for key in read_file(preset).settings):
         assert len({cell.config.seed for cell in read_grid(preset, {}).cells}) >= 3
     else:
         assert build_config([read_file(preset)]) != build_config([])
@@ -139,10 +193,20 @@ def test_a_grid_has_every_mix():
     assert len(grid_from("[sweep]\nseed = [1, 2]\ngames = [5, 6]", minutes=1).cells) == 2
 
 
+def test_a_grid_trains_no_model_twice():
+    grid = grid_from("[sweep]\ntd.target = ['lambda', 'n-step']\ntd.n = [2, 8]")
+    assert [cell.name for cell in grid.cells] == [
+        "td.target=lambda",
+        "td.target=n-step td.n=2",
+        "td.target=n-step td.n=8",
+    ]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("seed = 1", r"needs a \[sweep\] table"),
+        ("[sweep]\ntd.n = [1, 4]", r"\[sweep\]: td\.n has no effect"),
         ("[sweep]\nseed = 1", "seed needs a list"),
         ("[sweep]\nseed = [1, 1]", "twice"),
         ("[sweep]\nlambda = [1]", r"Did you mean td\.lambda"),
@@ -150,7 +214,7 @@ def test_a_grid_has_every_mix():
         ("[sweep]\nseed = [1]\n[rating]\nnodes = 0", "nodes = 0"),
         (f"[sweep]\nseed = {list(range(100))}\ngames = {list(range(1, 101))}", "10,000 cells"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_every_cell_is_checked_first(text, cause):
     with pytest.raises(InputError, match=cause):

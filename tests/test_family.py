@@ -7,7 +7,7 @@ import pytest
 
 import tdleaf
 from cluster.inline import train_inline
-from cluster.layers import parse_assignments
+from cluster.layers import Layer, parse_assignments
 from tests.helpers import fake_engine
 from tracking.events import EventLog
 
@@ -28,7 +28,7 @@ QUEEN_UP = chess.Board("rnb1kbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1
 
 def train(name, assignments="", **more):
     return train_inline(
-        [(name, parse_assignments(f"{COMMON} {assignments}".split()) | more)], Path(name)
+        [Layer(name, parse_assignments(f"{COMMON} {assignments}".split()) | more)], Path(name)
     )
 
 
@@ -49,7 +49,7 @@ def test_a_material_start_that_learns_nothing_is_material():
 def test_a_beaten_sparring_partner_gets_more_nodes():
     partner = {"sparring.opponents": [fake_engine("calm")], "sparring.nodes": 100}
     train("run", "games=4 model.init=material search.depth=5", **partner)
-    last = list(EventLog(Path("run")).read())[-1][0]["values"]
+    last = list(EventLog(Path("run")).read())[-2][0]["values"]
     wins = 4 * (2 * last["win_rate/sparring"] - 1)
     assert wins > 0
     assert last["sparring.nodes"] == pytest.approx(100 * 1.03**wins)

@@ -60,7 +60,7 @@ def values_of(shape, weights, steps):
 def gradient_of(shape, games, rule=RULE):
     gradient, weights = zeros(shape), from_model(noisy_model(shape))
     weights.bias[:] += 1e-5  # or a sum could sit on the activation's corner, where rounding decides
-    add_gradient(layout_of(shape), weights, rule, games, room(shape, games.steps), gradient)
+    add_gradient(layout_of(shape), weights, rule, games, room(shape, games.steps), gradient, False)
     return gradient.flat
 
 
@@ -194,6 +194,24 @@ def test_adam_teaches_a_whole_team_what_one_unit_saw():
     assert moved[knight, 3, b, c, 1] == moved.max()
     left_of_unit, right_of_unit = moved[knight, :, f, g, 1], moved[knight, :, h, g, 1]
     assert left_of_unit - right_of_unit == pytest.approx([1, 1, 1, 2, 1, 1, 1, 1], rel=1e-4)
+
+
+@pytest.mark.parametrize(("view", "lam"), [("forward", 0.7), ("backward", 0)])
+def test_the_td_error_is_that_of_the_weights_before_the_round(view, lam):
+    games, model = games_of(LINEAR), noisy_model(LINEAR)
+    errors = [
+        return_errors(
+            RULE._replace(lam=float(lam)),
+            game.episodes[0],
+            game.steps,
+            values_of(LINEAR, from_model(model), game.steps),
+        )
+        for game in games.split(1)
+    ]
+    td = TdSettings(view=view, pawn=float(np.tanh(0.25)))
+    learner = Learner(model, td, OptimiserSettings(kind="sgd", games=1), SMALL_REPLAY, seed=0)
+    reported = learner.update(games, Lesson(lam=0.7, rate=0.02, replays=5))
+    assert reported == pytest.approx(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
 
 
 def test_a_diverging_learner_says_so():

@@ -4,13 +4,28 @@ import shutil
 from pathlib import Path
 
 import chess
+import numpy as np
 import pytest
 
 import tdleaf
-from tests.helpers import TESTS, summary_of
+from cluster.inline import run_inline
+from cluster.layers import Layer
+from cluster.run import resumed_run
+from engine.model_file import read_model
+from engine.trajectory import EPISODE
+from tests.helpers import TESTS
 
 SAMPLES = TESTS / "samples" / "v1"
 BOARD = chess.Board("r1bqk2r/pp3ppp/2n5/3p4/8/5N2/PP3PPP/R2QKB1R b KQkq - 0 9")
+
+
+def with_other_results(tensor):
+    episodes = tensor.copy().view(EPISODE)
+    episodes["result"], episodes["finished"] = 1, True
+    return episodes.view(np.uint8)
+
+
+DAMAGE = {"adam.": np.zeros_like, "steps": np.zeros_like, "replay.episodes": with_other_results}
 
 
 @pytest.mark.parametrize(
@@ -20,12 +35,26 @@ def test_models_evaluate_as_they_did(name, score):
     assert tdleaf.load_model(SAMPLES / name).evaluate(BOARD) == score
 
 
-def test_a_run_goes_on_with_all_of_its_state():
-    folder = Path(shutil.copytree(SAMPLES / "run", "run"))
-    before = summary_of(folder)
-    # With nothing more learned, the weights are those that the checkpoint held.
-    frozen = {"optimiser.rate": 0, "optimiser.average": 0.0}
-    after = tdleaf.resume(folder, games=8, actors=1, settings=frozen).summary
-    assert (after["resumed_from_games"], after["games"]) == (before["games"], 8)
-    assert after["positions"] > before["positions"]
-    assert after["weights_sha256"] == before["weights_sha256"]
+def continued(name, damage=None):
+    """The weights after four more games, from the sample's checkpoint less some of its tensors."""
+    folder = Path(shutil.copytree(SAMPLES / "run", name))
+    run = resumed_run(folder, [Layer("the test", {"games": 8})])
+    for key, tensor in run.checkpoint.learner.items():
+        if damage and key.startswith(damage):
+            run.checkpoint.learner[key] = DAMAGE[damage](tensor)
+    summary = run_inline(run)
+    assert (summary["resumed_from_games"], summary["games"]) == (4, 8)
+    return np.concatenate([tensor.ravel() for tensor in read_model(folder).tensors.values()])
+
+
+def test_a_run_goes_on_as_version_1_would_have():
+    """`continued.safetensors` is what version 1 made of `tdleaf resume run --games 8`."""
+    model = read_model(SAMPLES / "continued.safetensors")
+    expected = np.concatenate([tensor.ravel() for tensor in model.tensors.values()])
+
+    def distance(weights):  # another CPU may round a few weights the other way
+        return np.mean(weights != expected)
+
+    assert distance(continued("whole")) < 0.01
+    for number, damage in enumerate(DAMAGE):
+        assert distance(continued(str(number), damage)) > 0.05, damage

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-TABLE, HEAT_MAP, CURVES = FILES = "results.csv", "heat_map.png", "learning_curves.png"
+TABLE, HEAT_MAP, CURVES = "results.csv", "heat_map.png", "learning_curves.png"
 _MOST_CURVES = 20
 _MOST_NUMBERED_TILES = 150
 
