@@ -87,6 +87,15 @@ def test_an_address_is_shown_without_its_secrets(uri, shown, monkeypatch):
     assert describe(OSError(f"no route to {uri}")) == f"OSError: no route to {shown}"
 
 
+def test_the_events_hold_no_password(tmp_path):
+    log = EventLog(tmp_path)
+    log.start("experiment", "name", {"opponents": ["uci:relay 'wss://me:SECRET@lab' -v"]})
+    log.end("failed", reason="no answer from wss://lab?token=SECRET")
+    (start, _), (end, _) = log.read()
+    assert start["settings"] == {"opponents": ["uci:relay 'wss://lab' -v"]}
+    assert end["reason"] == "no answer from wss://lab"
+
+
 def test_a_password_that_an_error_quotes_in_pieces_is_hidden(monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "postgresql://me:SE@CR%21ET@lab/db")
     monkeypatch.setenv("MLFLOW_TRACKING_TOKEN", "abc123")

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from tracking.copies import is_copy
 from tracking.cursor import read_cursor
-from tracking.redaction import redact
+from tracking.redaction import redact, without_secrets_within
 
 Event: TypeAlias = dict[str, Any]
 
@@ -33,7 +33,7 @@ class EventLog:
             uid=uuid.uuid4().hex,
             experiment=experiment,
             name=name,
-            settings=settings,
+            settings={key: without_secrets_within(value) for key, value in settings.items()},
             parent=parent_folder,
         )
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from typing import Any
 from urllib.parse import quote, unquote, unquote_plus, urlsplit
 
 # A secret can go by any name, so only the options that are known to hold none are kept.
@@ -20,6 +21,15 @@ def without_secrets(uri: str) -> str:
     return scheme + place + (kept and f"?{kept}")
 
 
+def without_secrets_within(value: Any) -> Any:
+    """Text, or a list of texts, with each URI in it cleaned. Any other value stays as it is."""
+    if isinstance(value, list | tuple):
+        return [without_secrets_within(item) for item in value]
+    if isinstance(value, str):
+        return re.sub(rf"{_SCHEME}\S*[^\s'\"]", lambda found: without_secrets(found[0]), value)
+    return value
+
+
 def redact(message: str) -> str:
     """A message without the secrets of any URI in it, or any piece of the store's own.
 
@@ -35,8 +45,7 @@ def redact(message: str) -> str:
         for form in (secret, unquote(secret), unquote_plus(secret), quote(secret, safe=":%"))
         for piece in re.findall(r"[^\s/\\?#@:;&=\[\]{}'\"]+", form)
     }
-    message = message.replace(uri, without_secrets(uri))
-    message = re.sub(rf"{_SCHEME}\S+", lambda found: without_secrets(found[0]), message)
+    message = without_secrets_within(message.replace(uri, without_secrets(uri)))
     for piece in sorted(pieces, key=len, reverse=True):
         # A short piece may be a part of an ordinary word by chance.
         pattern = re.escape(piece) if len(piece) > 7 else rf"(?<!\w){re.escape(piece)}(?!\w)"
