@@ -20,18 +20,19 @@ _REMARK = r"\{[^}]*\}|;.*|^[ ]?%.*"
 _RESULT = rf"\*|(?<![\w/])(?:1[{DASHES}]0|0[{DASHES}]1|1/2(?:[{DASHES}]1/2)?|½[{DASHES}]½)(?![\w/])"
 _LANDMARKS = re.compile(
     rf"""(?P<remark>{_REMARK})
-    | (?P<tag>\[[ \t]*(?P<name>\w[\w+\#=:-]*)
-        (?P<value>[ \t]*"(?:\\.|[^"\\\n])*"[ \t]*\] | [ \t]*".*?"[ \t]*\] | [ \t].*))
+    | (?P<tag>(?P<own_line>^)?\[[ \t]*(?P<name>\w[\w+\#=:-]*)
+        (?P<value>[ \t]*"(?:\\.|[^"\\\n])*"[ \t]*\] | [ \t]*".*?"[ \t]*\]
+            | (?(own_line) [ \t]+"?[^"\]\n]*+"?\]?[ \t]*$ | (?!))))  # a quote or bracket is missing
     | (?P<result>(?:{_RESULT})(?!\s*\)))
     | (?P<gap>\n(?:[^\S\n]*\n)+)""",
     re.VERBOSE | re.MULTILINE,
 )
 _TOKENS = re.compile(
     rf"""(?P<aside>{_REMARK} | {_RESULT} | \$\d+ | e\.p\.? | [.…]+ | [!?]+
-        | (?!--)(?:[-+=/~\#±∓⩲⩱∞]+|N|ep)(?![^\s(){{;$]))
+        | (?!--)(?:[-+=/~\#±∓⩲⩱∞]{{1,4}}|ep)(?![^\s(){{;$]))
     | (?P<number>[1-9]\d{{0,5}}(?!\d))
     | (?P<bracket>[()])
-    | (?P<move>-- | [^\s(){{;$!?*]+?(?=e\.p|[-+=/±∓⩲⩱∞]*(?:[\s(){{;$!?*]|\Z)) | \S)""",
+    | (?P<move>-- | [^\s(){{;$!?*]+?(?=e\.p|[-+=/±∓⩲⩱∞]{{0,4}}(?:[\s(){{;$!?*]|\Z)) | \S)""",
     re.VERBOSE | re.MULTILINE,
 )
 _FIRST_NUMBER = re.compile(r"\s*1\.(?!\s*\.)")

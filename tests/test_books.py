@@ -119,11 +119,12 @@ ENDING = '[FEN "4k3/8/8/8/8/8/4P3/4K3 w - - 0 1"]'
         ('[Event "a"]\n\n1. e4 e5 2. Nf3\n\nNc6\n\n\n3. Bc4 Bc5 4. O-O *', [CASTLED]),
         ("1. e4 a6 2. e5 d5 3. exd6e.p. *", ["e2e4 a7a6 e4e5 d7d5 e5d6"]),
         ('[Event "a"]\n1. e4 *\n[Event "b"]\n1. d4\n[Event "c"] 1. c4', ["c2c4", "d2d4", "e2e4"]),
+        ('[Round 1]\n[Site "a\n[White "b"\n\n1. e4 *', ["e2e4"]),
         ("1. e4 * 1. d4\n\n1. c4", ["c2c4", "d2d4", "e2e4"]),
         ('My book\n[White "a "b" {c"]\n\n1. e4 *\0\n', ["e2e4"]),
         ('[White "Ђорђевић, Алехин"]\n\n1. e4 {ќ} *'.encode("cp1251"), ["e2e4"]),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_every_move_is_read(text, lines):
     assert main_lines(text) == lines
@@ -139,6 +140,8 @@ def test_moves_start_from_their_fen_tag(tag):
     [
         *(f"2. {move} *" for move in ["Sf3", "♘f3", "nf3", "Nf3x", "Nf9", "Кf3", "Nf3Nc6", "f4f"]),
         "2. Nf3 (2. Ke3) *",
+        "2. N f3 *",
+        "2. Nf3 [or f4] Nc6 *",
         "2. Nf3 (2. f4 *",
         "2. Nf3 ) Nc6 *",
         "2. Nf3 } Nc6 *",

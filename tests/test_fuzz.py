@@ -15,7 +15,7 @@ from tests.helpers import STARTS
 
 SAMPLES = {
     "book.epd": "\n".join(STARTS),
-    "book.pgn": f'[FEN "{STARTS[1]}"]\n\n1. dxc6 (1. O-O {{x}}) O-O-O *\n\n[Round "2"]\n\n1. e4 *',
+    "book.pgn": f'[FEN "{STARTS[1]}"]\n\n1. dxc6 (1. Kd2 {{x}}) Rxa1+ *\n\n[Round "2"]\n\n1. e4 *',
     "suite.epd": f'{STARTS[1][:-4]} bm dxc6; am Ra2; id "a.1"; c8 "10 2"; c9 "d5c6 a1a2";',
 }
 PIECES = [*'kKqQpP18/ -;"()[]{}\n\0=', "bm", "--", "9" * 5000, "(" * 2000, "\xff", '[Variant "x"]']
