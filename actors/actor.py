@@ -1,63 +1,43 @@
-"""An actor: given weights and a batch to play, it returns the games."""
+"""A chess actor: given weights and a batch to play, it returns the games."""
 
 import time
-from dataclasses import dataclass, field
 
 import chess
 import numpy as np
 
-from actors.selfplay import play_batch
-from actors.settings import PlaySettings
-from actors.sparring import Sparring
-from arena.contestants import Contestant
-from arena.games import Referee
-from arena.limits import Limit
-from arena.players import ModelPlayer
-from engine.model import Model, material_model
-from engine.notation import game_from_board
-from engine.trajectory import EPISODE, STEP, Trajectories
+from tdleaf.actors.eval_games import play_eval_games
+from tdleaf.actors.selfplay import play_batch
+from tdleaf.actors.sparring import Sparring
+from tdleaf.actors.specs import EvalResult, EvalSpec, Rollout, RolloutSpec
+from tdleaf.arena.players.builtin import ModelPlayer
+from tdleaf.arena.players.spec import PlayerSpec
+from tdleaf.arena.referee import Referee
+from tdleaf.games.chess.rules.notation import game_from_board
+from tdleaf.games.chess.steps import STEP
+from tdleaf.games.trajectory import EPISODE, Trajectories
+from tdleaf.jit.cache import compile_lock
+from tdleaf.models.interface import Model
+from tdleaf.models.tables.architecture import material_model
+from tdleaf.search.limits import Limit
 
 
-@dataclass(frozen=True)
-class Batch:
-    """With the weights, this decides every move of some self-play games."""
-
-    seed: int
-    first_game: int
-    games: int
-    limit: Limit
-    play: PlaySettings = field(default_factory=PlaySettings)
-    selective: bool = True
-    quiescence: bool = True
-    notes_roots: bool = False  # for plain TD, in place of the leaves
-    opponents: tuple[str, ...] = ()
-    opponent_nodes: int = 1
-
-
-@dataclass(frozen=True)
-class Played:
-    games: Trajectories
-    cpu_seconds: float
-    faults: tuple[str, ...] = ()  # of sparring partners
-
-
-class Actor:
+class ChessActor:
     """Holds memory and outside engines for reuse, and nothing that changes a self-play game."""
 
     def __init__(self) -> None:
-        self._player = ModelPlayer(Contestant("learner", Limit(depth=1)), material_model())
+        self._player = ModelPlayer(PlayerSpec("learner", Limit(depth=1)), material_model())
         self._referee = Referee()
         self._start = game_from_board(chess.Board())
         self._sparring = Sparring(self._referee, self._start)
 
-    def play(self, batch: Batch, model: Model) -> Played:
+    def rollout(self, batch: RolloutSpec, model: Model) -> Rollout:
         # An outside engine thinks in a process of its own, while this one waits.
         clock = time.monotonic if batch.opponents else time.thread_time
         started = clock()
-        self._player.become(Contestant("learner", batch.limit, model))
-        search, sheet = self._player.searcher.state, self._referee.sheet
+        self._player.configure(PlayerSpec("learner", batch.limit, model))
+        search, game_record = self._player.searcher.state, self._referee.game_record
         search.selective, search.quiescent = batch.selective, batch.quiescence
-        sheet.notes_roots = batch.notes_roots
+        game_record.records_roots = batch.records_roots
         faults: tuple[str, ...] = ()
         if batch.opponents:
             numbers = range(batch.first_game, batch.first_game + batch.games)
@@ -66,18 +46,21 @@ class Actor:
                 self._player, opponents, batch.seed, numbers, batch.play
             )
         else:
-            games = self._play_itself(batch)
-        return Played(games, clock() - started, faults)
+            games = self._self_play(batch)
+        return Rollout(games, clock() - started, faults)
+
+    def evaluate(self, spec: EvalSpec, model: Model, opponent: Model) -> EvalResult:
+        return play_eval_games(spec, model, opponent)
 
     def close(self) -> None:
         self._sparring.close()
 
-    def _play_itself(self, batch: Batch) -> Trajectories:
+    def _self_play(self, batch: RolloutSpec) -> Trajectories:
         steps = np.empty(batch.games * batch.play.max_plies, STEP)
         games = Trajectories(steps, np.zeros(batch.games, EPISODE))
         filled = play_batch(
             self._player.searcher.state,
-            self._referee.sheet,
+            self._referee.game_record,
             self._start,
             batch.seed,
             batch.first_game,
@@ -86,3 +69,12 @@ class Actor:
             games,
         )
         return Trajectories(steps[:filled], games.episodes)
+
+
+def ready_actor() -> ChessActor:
+    """An actor whose compiled code is all loaded, so that its first batch takes no longer."""
+    with compile_lock():
+        actor, model = ChessActor(), material_model()
+        actor.rollout(RolloutSpec(seed=0, first_game=0, games=1, limit=Limit(depth=1)), model)
+        actor.evaluate(EvalSpec(seed=0, nodes=1, pairs=1), model, model)
+    return actor

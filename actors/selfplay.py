@@ -1,19 +1,22 @@
 """A whole batch of self-play games, in one compiled call."""
 
-from arena.loop import Scoresheet, clear_moves, play_at_random, play_on
-from engine.game import ONGOING, Game, result_for_white
-from engine.intrinsics import copy_record, scramble
-from engine.jit import Record, compiled
-from engine.search.deepening import forget
-from engine.search.state import Search
-from engine.trajectory import Trajectories
+import numpy as np
+
+from tdleaf.arena.game_loop import GameRecord, clear_moves, play_at_random, play_on
+from tdleaf.games.chess.rules.state import ONGOING, GameState, result_for_white
+from tdleaf.games.trajectory import Trajectories
+from tdleaf.jit.decorators import compiled
+from tdleaf.jit.intrinsics import copy_record, splitmix64
+from tdleaf.jit.records import Record
+from tdleaf.search.iterative_deepening import clear_search
+from tdleaf.search.state import Search
 
 
 @compiled
 def play_batch(
     search: Search,
-    sheet: Scoresheet,
-    start: Game,
+    game_record: GameRecord,
+    start: GameState,
     seed: int,
     first_game: int,
     opening_plies: int,
@@ -23,27 +26,33 @@ def play_batch(
     """Fill all of `games.episodes`, and as many of `games.steps` as it returns."""
     filled = 0
     for index in range(len(games.episodes)):
-        open_game(sheet, start, seed, first_game + index, opening_plies)
-        clear_moves(sheet)
-        forget(search)
-        play_on(sheet, search, search, max_plies)
-        summarise(sheet, sheet.plies, games.episodes[index])
-        for ply in range(sheet.plies):
-            copy_record(sheet.steps[ply], games.steps[filled + ply])
-        filled += sheet.plies
+        open_game(game_record, start, seed, first_game + index, opening_plies)
+        clear_moves(game_record)
+        clear_search(search)
+        play_on(game_record, search, search, max_plies)
+        for ply in range(game_record.plies):
+            copy_record(game_record.steps[ply], games.steps[filled + ply])
+        summarise(
+            game_record, games.steps[filled : filled + game_record.plies], games.episodes[index]
+        )
+        filled += game_record.plies
     return filled
 
 
 @compiled
-def open_game(sheet: Scoresheet, start: Game, seed: int, number: int, plies: int) -> None:
+def open_game(
+    game_record: GameRecord, start: GameState, seed: int, number: int, plies: int
+) -> None:
     """A random opening that depends on the run's seed and the game's number alone."""
-    while not play_at_random(sheet, start, seed, number, plies + number % 2):
-        seed = scramble(seed)
+    while not play_at_random(game_record, start, seed, number, plies + number % 2):
+        seed = splitmix64(seed)
 
 
 @compiled
-def summarise(sheet: Scoresheet, length: int, episode: Record) -> None:
-    episode.length, episode.plies = length, sheet.plies
-    episode.result = result_for_white(sheet.game)
-    episode.finished = sheet.game.ending != ONGOING
-    episode.nodes = sheet.nodes[0] + sheet.nodes[1]
+def summarise(game_record: GameRecord, steps: np.ndarray, episode: Record) -> None:
+    episode.length, episode.plies = len(steps), game_record.plies
+    episode.result = result_for_white(game_record.game)
+    if len(steps):
+        steps[-1].reward = episode.result
+    episode.terminated = game_record.game.ending != ONGOING
+    episode.nodes = game_record.nodes[0] + game_record.nodes[1]

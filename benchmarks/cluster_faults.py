@@ -24,8 +24,8 @@ from pathlib import Path
 
 import psutil
 
-from engine.jit import CACHE
-from tracking.events import EventLog
+from tdleaf.jit.cache import CACHE
+from tdleaf.tracking.events import EventLog
 
 BIN = Path(sys.executable).parent
 ROOT = Path(__file__).parent.parent
@@ -223,13 +223,13 @@ def node_faults(lab: Lab, run: Run) -> None:
 
 def driver_kills(run: Run, count: int) -> None:
     """Most moments fall in training, where there is state to lose, and some in start-up."""
-    dice = random.Random(0)
+    rng = random.Random(0)
     for _ in range(count):
         starts = run.lab.said(run.name).count("Training with")
         run.launch("--address", HEAD)
-        if dice.random() < 0.8:
+        if rng.random() < 0.8:
             until(lambda: run.lab.said(run.name).count("Training with") > starts, "training")  # noqa: B023
-        time.sleep(dice.uniform(0, 2.5))
+        time.sleep(rng.uniform(0, 2.5))
         run.driver.kill()
         if run.driver.wait() != -signal.SIGKILL:
             sys.exit(f"FAILED: the driver ended by itself:\n{run.lab.said(run.name)}")

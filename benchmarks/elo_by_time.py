@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import tdleaf
-from arena.stats import elo_of
-from engine.model_file import read_model
+from tdleaf.arena.statistics.pentanomial import elo_of
+from tdleaf.models.lookup import read_model
 
 GAMES, NODES = 100, 1000
 

@@ -23,7 +23,7 @@ def role_of(process: psutil.Process, driver: int) -> str:
         return "driver"
     if command.startswith("ray::Worker"):
         return "actors"
-    return "tracker" if "tracking.delivery" in command else "ray"
+    return "tracker" if "tdleaf.tracking.sync_main" in command else "ray"
 
 
 def measure(driver: psutil.Process) -> Counter[str]:

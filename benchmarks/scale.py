@@ -15,19 +15,20 @@ from pathlib import Path
 
 import psutil
 
-from actors.actor import Actor, Batch, Played
-from arena.limits import Limit
-from cluster.config import build_config
-from cluster.connection import connected
-from cluster.folder import read_summary
-from cluster.launch import carry_out
-from cluster.layers import Layer
-from cluster.run import Run
-from cluster.start import warm_up
-from cluster.worker import Worker
-from engine.model import Model
-from engine.model_file import read_model
-from engine.trajectory import Trajectories
+from tdleaf.actors.actor import ChessActor
+from tdleaf.actors.specs import Rollout, RolloutSpec
+from tdleaf.actors.worker import Worker
+from tdleaf.cluster.connection import connected
+from tdleaf.config.build import build_config
+from tdleaf.config.sources import Source
+from tdleaf.games.trajectory import Trajectories
+from tdleaf.models.interface import Model
+from tdleaf.models.lookup import read_model
+from tdleaf.search.limits import Limit
+from tdleaf.training.folder import read_summary
+from tdleaf.training.launch import run_training
+from tdleaf.training.run import Run
+from tdleaf.training.start import warm_up
 
 LIMITS = [*(Limit(depth=depth) for depth in (1, 2, 3, 4, 6, 8)), Limit(nodes=1500)]
 STAND_INS = 4
@@ -38,10 +39,10 @@ SETTINGS = {"minutes": 0.6, "replay.batches": 2, "rounds.games": 2048, "yardstic
 
 def stand_in_for(recorded: list[Trajectories]) -> type:
     class StandIn(Worker):
-        def play(self, batch: Batch, model: Model) -> Played:
+        def rollout(self, batch: RolloutSpec, model: Model) -> Rollout:
             numbers = range(batch.first_game, batch.first_game + batch.games)
             games = Trajectories.join(recorded[number % len(recorded)] for number in numbers)
-            return Played(games, cpu_seconds=batch.games / BATCH_GAMES)
+            return Rollout(games, cpu_seconds=batch.games / BATCH_GAMES)
 
     return StandIn
 
@@ -54,29 +55,29 @@ def pin(process: psutil.Process, cores: list[int]) -> None:
 def saturation(recorded: list[Trajectories]) -> float:
     """New positions a second, with the default net."""
     config, (own, *others) = (
-        build_config([Layer("scale", SETTINGS)]),
+        build_config([Source("scale", SETTINGS)]),
         sorted(os.sched_getaffinity(0)),
     )
     warm_up(config)
     pin(psutil.Process(), others)  # which Ray's processes inherit
     with tempfile.TemporaryDirectory() as folder, connected(None, STAND_INS):
-        from cluster.pool import Pool
+        from tdleaf.cluster.pool import RayActorPool
 
-        with Pool(folder, STAND_INS, stand_in_for(recorded)) as pool:
+        with RayActorPool(stand_in_for(recorded), folder, STAND_INS) as pool:
             pool.wait_until_ready()
             pin(psutil.Process(), [own])
             run = Run(Path(folder), config, [])
-            carry_out(run, pool, lambda _: None, threading.Event(), lambda _: None)
+            run_training(run, pool, lambda _: None, threading.Event(), lambda _: None)
         summary = read_summary(Path(folder))
-    print(f"{config.model.shape}, {config.replay.batches} replays, batches of {BATCH_GAMES} games")
+    print(f"Width {config.model.width}, {config.replay.batches} replays, {BATCH_GAMES} a batch")
     return summary["positions"] / summary["seconds"]
 
 
 def main(source: str | None = None) -> None:
-    model, actor, rates = read_model(source), Actor(), {}
-    actor.play(Batch(0, 0, 1, LIMITS[0]), model)
+    model, actor, rates = read_model(source), ChessActor(), {}
+    actor.rollout(RolloutSpec(0, 0, 1, LIMITS[0]), model)
     for limit in LIMITS:
-        played = actor.play(Batch(0, 0, 400 // (limit.depth or 2), limit), model)
+        played = actor.rollout(RolloutSpec(0, 0, 400 // (limit.depth or 2), limit), model)
         rates[limit] = len(played.games.steps) / played.cpu_seconds
     most = saturation(played.games.split(1))
     print(f"The learner's core saturates at {most:,.0f} new positions a second.")

@@ -9,9 +9,9 @@ import argparse
 from pathlib import Path
 
 import tdleaf
-from arena.ratings import Estimate, mean_over_seeds
-from arena.stats import score_interval
-from engine.model_file import SHIPPED
+from tdleaf.arena.statistics.bradley_terry import Estimate, mean_over_seeds
+from tdleaf.arena.statistics.pentanomial import score_interval
+from tdleaf.models.lookup import SHIPPED
 
 CLOCK = "2+0.02"
 OPENINGS_SEED = 2027  # no search or learning change was ever tested on these

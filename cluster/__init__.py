@@ -1,1 +1,1 @@
-"""All of Ray: start-up, the actor pool, the training loop, checkpoints and sweeps."""
+"""Ray, and nothing else: connecting, local mode, the actor pool and its job queue."""

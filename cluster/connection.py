@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from pathlib import Path
 
-from cluster.local_head import local_head
-from engine.errors import InputError, TdleafError
-from engine.threads import in_background
+from tdleaf.cluster.local_head import local_head
+from tdleaf.errors import InputError, TdleafError
+from tdleaf.system.threads import in_background
 
 _JOIN_SECONDS = 20
 _LEAVE_SECONDS = 4
@@ -69,7 +69,7 @@ def _new_token() -> dict[str, str]:
 @contextlib.contextmanager
 def _joined(find: Callable[[], str], token: dict[str, str], is_local: bool) -> Iterator[None]:
     """In another thread, so that Ctrl-C cannot land inside Ray, nor Ray take over SIGTERM."""
-    importing = in_background(__import__, "cluster.internals")
+    importing = in_background(__import__, "tdleaf.cluster.internals")
     address = find()
     importing.result()
     import ray
@@ -86,7 +86,7 @@ def _joined(find: Callable[[], str], token: dict[str, str], is_local: bool) -> I
 
 
 def _init(address: str, token: dict[str, str], is_local: bool) -> None:
-    from cluster import internals
+    from tdleaf.cluster import internals
 
     breakpoint_hook = os.environ.get("PYTHONBREAKPOINT")  # Ray replaces it
     for name, value in token.items():

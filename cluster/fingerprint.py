@@ -4,7 +4,7 @@ import functools
 import platform
 from importlib.metadata import version
 
-from engine.version import code_digest
+from tdleaf.system.version import code_digest
 
 _LIBRARIES = ("chess", "numba", "numpy", "pydantic")
 

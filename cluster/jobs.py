@@ -7,14 +7,14 @@ from concurrent.futures import Future, InvalidStateError
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from engine.errors import TdleafError
-from engine.model import Model
+from tdleaf.errors import TdleafError
+from tdleaf.models.interface import Model
 
 _MOST_FAILURES = 20
 _MOST_SPARE_COPIES = 2  # of a slow job; if all of them are slow, the job is, and not its actors
 
 
-class Workforce(Protocol):
+class ActorPool(Protocol):
     """What training needs of its actors."""
 
     @property

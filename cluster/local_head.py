@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 import psutil
 
-from engine.errors import TdleafError
+from tdleaf.errors import TdleafError
 
 _LONGEST_TEMPORARY_PATH = 22  # Ray's socket paths must fit in 107 bytes
 _ENVIRONMENT = {
@@ -76,7 +76,7 @@ def _start(cpus: int, folder: str) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # Ray's processes may not write to the pipe
     with answer:
         try:
-            from cluster.internals import start_bare_head
+            from tdleaf.cluster.internals import start_bare_head
 
             print("ready", start_bare_head(cpus, folder), file=answer)
         except Exception as error:

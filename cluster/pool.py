@@ -10,13 +10,12 @@ from typing import Any, Self
 import ray
 from ray.exceptions import RayError
 
-from cluster.internals import free_cpus_by_node
-from cluster.jobs import JobQueue
-from cluster.seat import Seat
-from cluster.settings import MAX_ACTORS
-from cluster.worker import Worker
-from engine.errors import TdleafError
-from engine.model import Model
+from tdleaf.cluster.internals import free_cpus_by_node
+from tdleaf.cluster.jobs import JobQueue
+from tdleaf.cluster.options import MAX_ACTORS
+from tdleaf.cluster.supervisor import ActorSupervisor
+from tdleaf.errors import TdleafError
+from tdleaf.models.interface import Model
 
 _SURVEY_SECONDS = 1
 _NO_CPU_SECONDS = 12  # the actors of a driver that was just killed take a moment to go
@@ -39,13 +38,13 @@ def free_cpus() -> int:
     return free
 
 
-class Pool:
-    def __init__(self, folder: str, most_actors: int | None = None, worker: type = Worker) -> None:
-        """`folder` is where the user ran the command."""
+class RayActorPool:
+    def __init__(self, worker: type, folder: str, most_actors: int | None = None) -> None:
+        """`worker` is the class of each actor, and `folder` is where the user ran the command."""
         self._jobs = JobQueue()
         self._folder, self._most = folder, most_actors or MAX_ACTORS
         self._worker: Any = ray.remote(worker)
-        self._seats: list[Seat] = []
+        self._supervisors: list[ActorSupervisor] = []
         self._refused: dict[str, str] = {}  # by node
         self._busy_seconds_of_the_lost = 0.0
         self._closed = threading.Event()
@@ -60,19 +59,21 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         self._closed.set()
         self._keeper.join(_SURVEY_SECONDS)
-        for seat in self._seats:
-            seat.is_dismissed = True
+        for supervisor in self._supervisors:
+            supervisor.is_stopped = True
         deadline = time.monotonic() + 1.5
-        for seat in self._seats:
-            seat.join(max(deadline - time.monotonic(), 0))
+        for supervisor in self._supervisors:
+            supervisor.join(max(deadline - time.monotonic(), 0))
 
     @property
     def live_actors(self) -> int:
-        return sum(seat.is_ready for seat in self._seats)
+        return sum(supervisor.is_ready for supervisor in self._supervisors)
 
     @property
     def busy_seconds(self) -> float:
-        return self._busy_seconds_of_the_lost + sum(seat.busy_seconds for seat in self._seats)
+        return self._busy_seconds_of_the_lost + sum(
+            supervisor.busy_seconds for supervisor in self._supervisors
+        )
 
     @property
     def repeated_jobs(self) -> int:
@@ -82,16 +83,16 @@ class Pool:
         """For the first actor, and a moment longer for the others."""
         last_hope = time.monotonic()
         while not self.live_actors:
-            if any(seat.is_placed for seat in self._seats):
+            if any(supervisor.is_placed for supervisor in self._supervisors):
                 last_hope = time.monotonic()
             if time.monotonic() - last_hope > (
-                _PLACING_SECONDS if self._seats else 3 * _SURVEY_SECONDS
+                _PLACING_SECONDS if self._supervisors else 3 * _SURVEY_SECONDS
             ):
                 causes = " ".join(self._refused.values()) or "`ray status` may show why."
                 raise TdleafError(f"no actor could be started. {causes}")
             time.sleep(0.05)
         deadline = time.monotonic() + _LATECOMER_SECONDS
-        while self.live_actors < len(self._seats) and time.monotonic() < deadline:
+        while self.live_actors < len(self._supervisors) and time.monotonic() < deadline:
             time.sleep(0.05)
 
     def broadcast(self, model: Model) -> Any:
@@ -103,36 +104,42 @@ class Pool:
 
     def _keep_filled(self) -> None:
         while not self._closed.is_set():
-            self._clear_empty_seats()
-            if len(self._seats) < self._most:
+            self._forget_lost_actors()
+            if len(self._supervisors) < self._most:
                 try:
                     self._fill_free_cpus()
                 except RayError as error:
                     log.debug("The head did not answer: %s", error)
             self._closed.wait(_SURVEY_SECONDS)
 
-    def _clear_empty_seats(self) -> None:
-        empty = [seat for seat in self._seats if not seat.is_alive()]
-        for seat in empty:
-            self._busy_seconds_of_the_lost += seat.busy_seconds
-            if seat.refusal and seat.node_id not in self._refused:
-                self._refused[seat.node_id] = f"Node {seat.node_name} is refused: {seat.refusal}."
-                log.warning("%s", self._refused[seat.node_id])
-        self._seats = [seat for seat in self._seats if seat not in empty]
+    def _forget_lost_actors(self) -> None:
+        empty = [supervisor for supervisor in self._supervisors if not supervisor.is_alive()]
+        for supervisor in empty:
+            self._busy_seconds_of_the_lost += supervisor.busy_seconds
+            if supervisor.refusal and supervisor.node_id not in self._refused:
+                self._refused[supervisor.node_id] = (
+                    f"Node {supervisor.node_name} is refused: {supervisor.refusal}."
+                )
+                log.warning("%s", self._refused[supervisor.node_id])
+        self._supervisors = [
+            supervisor for supervisor in self._supervisors if supervisor not in empty
+        ]
 
     def _fill_free_cpus(self) -> None:
         nodes = {node["NodeID"]: node for node in ray.nodes() if node["Alive"]}
-        seated = Counter(seat.node_id for seat in self._seats)
-        unplaced = Counter(seat.node_id for seat in self._seats if not seat.is_placed)
+        ours = Counter(supervisor.node_id for supervisor in self._supervisors)
+        unplaced = Counter(
+            supervisor.node_id for supervisor in self._supervisors if not supervisor.is_placed
+        )
         # Each free CPU, as the number of our actors that its node would have before it.
         vacancies = []
         for node_id, cpus in free_cpus_by_node().items():
             if node_id in nodes and node_id not in self._refused:
                 size = int(nodes[node_id]["Resources"].get("CPU", 0))
-                free = min(cpus - unplaced[node_id], size - seated[node_id])
-                vacancies += [(seated[node_id] + index, node_id) for index in range(free)]
-        for _, node_id in sorted(vacancies)[: self._most - len(self._seats)]:
+                free = min(cpus - unplaced[node_id], size - ours[node_id])
+                vacancies += [(ours[node_id] + index, node_id) for index in range(free)]
+        for _, node_id in sorted(vacancies)[: self._most - len(self._supervisors)]:
             if not self._closed.is_set():
-                seat = Seat(self._worker, nodes[node_id], self._jobs, self._folder)
-                seat.start()
-                self._seats = [*self._seats, seat]
+                supervisor = ActorSupervisor(self._worker, nodes[node_id], self._jobs, self._folder)
+                supervisor.start()
+                self._supervisors = [*self._supervisors, supervisor]

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from cluster.config import build_config, settings_of
-from cluster.grid import RatingSettings
-from cluster.layers import KEYS
-from cluster.recipe import planned_defaults
-from cluster.settings import Config
+from tdleaf.config.build import build_config, settings_of
+from tdleaf.config.schema import Config
+from tdleaf.config.sources import KEYS
+from tdleaf.games.chess.defaults import planned_defaults
+from tdleaf.sweeps.grid import RatingSettings
 
 PAGE = Path(__file__).with_name("settings.md")
 INTRODUCTION = """\
@@ -30,11 +30,14 @@ from 0 to 1 over the budget. A whole number holds until the next point, and a ra
 in a straight line. A constant holds for the whole run.
 
 The defaults below are those of `tdleaf train` with no arguments. Those marked † change with the
-budget, the kind of model, the optimiser or sparring, as `cluster/recipe.py` plans them. They never
-depend on the number of actors.
+budget, the kind of model, the optimiser or sparring, as `games/chess/defaults.py` plans them. They
+never depend on the number of actors.
+
+A setting that you type and that could not take effect, such as `td.n` without
+`td.target = "n-step"`, is refused with the setting that it needs.
 
 """
-HEADINGS = "| Key | Default | Values | Meaning |\n|---|---|---|---|\n"
+HEADINGS = "| Key | Usual term | Default | Values | Meaning |\n|---|---|---|---|---|\n"
 # Runs that between them bring out every planned default.
 VARIED: list[dict[str, Any]] = [
     {"minutes": 600},
@@ -63,7 +66,8 @@ def values_of(schema: dict[str, Any]) -> str:
 
 def row(key: str, default: Any, schema: dict[str, Any], is_planned: bool = False) -> str:
     shown = "" if default is None else f"`{json.dumps(default)}`"
-    cells = f"`{key}`", shown + " †" * is_planned, values_of(schema), schema["description"]
+    default = shown + " †" * is_planned
+    cells = f"`{key}`", schema["title"], default, values_of(schema), schema["description"]
     return f"| {' | '.join(cells)} |\n"
 
 

@@ -1,1 +1,1 @@
-"""Trajectories in, weights out: TD rules, gradients, optimisers and replay."""
+"""Trajectories in, weights out: returns, targets, optimisers and replay. It knows no game."""

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from engine.jit import aligned_zeros, compiled, kernel
-from engine.model import Shape, Tensors
-from learner.parameters import Parameters, add_scaled
-from learner.sharing import Sharing, sharings
+from tdleaf.jit.decorators import compiled, kernel
+from tdleaf.jit.records import aligned_zeros
+from tdleaf.jit.simd import add_scaled
+from tdleaf.models.interface import Factor, Tensors
+from tdleaf.models.parameters import Parameters
 
 _BETA1, _BETA2, _EPSILON = np.float32(0.9), np.float32(0.999), np.float32(1e-8)
 _ONE = np.float32(1)
@@ -27,20 +28,20 @@ class Sgd:
 
 
 class Adam:
-    """Adam, with one step for each weight and one for each group of `learner.sharing`."""
+    """Adam, with one step for each weight and one for each group of weights in a factor."""
 
-    def __init__(self, shape: Shape) -> None:
-        self._sharings = sharings(shape)
-        self._moments = {name: _moments_for(sharing) for name, sharing in self._sharings.items()}
+    def __init__(self, factors: dict[str, Factor]) -> None:
+        self._factors = factors
+        self._moments = {name: _moments_for(factor) for name, factor in self._factors.items()}
 
     def step(
         self, weights: Parameters, gradient: Parameters, rate: float, positions: int, number: int
     ) -> None:
         rate *= float((1 - _BETA2**number) ** 0.5 / (1 - _BETA1**number))  # moments start at 0
-        for name, (tensor, view, share, spans) in self._sharings.items():
+        for name, (tensor, view, share, spans) in self._factors.items():
             _adam_step(
-                getattr(weights, tensor).reshape(view),
-                getattr(gradient, tensor).reshape(view),
+                (weights.tensors[tensor] if tensor else weights.flat).reshape(view),
+                (gradient.tensors[tensor] if tensor else gradient.flat).reshape(view),
                 spans,
                 self._moments[name],
                 np.float32(rate * share),
@@ -51,8 +52,8 @@ class Adam:
         return {f"adam.{name}": moments for name, moments in self._moments.items()}
 
 
-def _moments_for(sharing: Sharing) -> np.ndarray:
-    size = 2, sharing.view[0], sharing.step_size
+def _moments_for(factor: Factor) -> np.ndarray:
+    size = 2, factor.view[0], factor.step_size
     return aligned_zeros(math.prod(size), np.float32).reshape(size)
 
 

@@ -1,20 +1,22 @@
-"""The latest games, kept so that the learner can evaluate their leaves again."""
+"""The replay buffer: the latest games, kept so that the learner can evaluate their leaves again."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from engine.intrinsics import copy_record
-from engine.jit import compiled
-from engine.model import Tensors
-from engine.trajectory import EPISODE, STEP, Trajectories, are_sound
+from tdleaf.games.trajectory import EPISODE, Trajectories
+from tdleaf.jit.decorators import compiled
+from tdleaf.jit.intrinsics import copy_record
+from tdleaf.models.interface import Tensors
 
 
 class Replay:
     """A ring of steps. A game is dropped when its first step is overwritten."""
 
-    def __init__(self, capacity: int, recency: float = 1) -> None:
+    def __init__(self, step_dtype: np.dtype, capacity: int, recency: float = 1) -> None:
         self._recency = recency
         # Written now, so that the memory that a run needs shows at its start.
-        self._ring = np.full(capacity * STEP.itemsize, 0, np.uint8).view(STEP)
+        self._ring = np.full(capacity * step_dtype.itemsize, 0, np.uint8).view(step_dtype)
         self.episodes = np.empty(0, EPISODE)
         self._bounds = np.zeros(1, np.int64)  # where each game starts, counted over the whole run
 
@@ -27,12 +29,12 @@ class Replay:
         episodes = np.concatenate([self.episodes.view(np.uint8), games.episodes.view(np.uint8)])
         self.episodes = episodes.view(EPISODE)[oldest:]
 
-    def sample(self, count: int, random: np.random.Generator) -> Trajectories:
+    def sample(self, count: int, rng: np.random.Generator) -> Trajectories:
         """Any game may be drawn, but the newer ones, which are played better, more often."""
-        ages = len(self.episodes) * random.random(count) ** self._recency
+        ages = len(self.episodes) * rng.random(count) ** self._recency
         chosen = len(self.episodes) - 1 - ages.astype(np.int64)
         starts, ends = self._bounds[chosen], self._bounds[chosen + 1]
-        steps = np.empty((ends - starts).sum(), STEP)
+        steps = np.empty((ends - starts).sum(), self._ring.dtype)
         _gather(self._ring, starts, ends, steps)
         return Trajectories(steps, self.episodes[chosen])
 
@@ -43,8 +45,9 @@ class Replay:
             "replay.bounds": self._bounds,
         }
 
-    def restore(self, state: Tensors) -> None:
-        steps, episodes = state["replay.steps"].view(STEP), state["replay.episodes"].view(EPISODE)
+    def restore(self, state: Tensors, are_sound: Callable[[np.ndarray], bool]) -> None:
+        steps = state["replay.steps"].view(self._ring.dtype)
+        episodes = state["replay.episodes"].view(EPISODE)
         bounds, lengths = state["replay.bounds"], episodes["length"]
         fits = np.array_equal(np.diff(bounds), lengths) and bounds[0] >= 0 <= lengths.min(initial=0)
         if not (fits and len(steps) == min(bounds[-1], len(self._ring)) and are_sound(steps)):

@@ -13,16 +13,18 @@ import numpy as np
 import pytest
 from hypothesis import strategies as st
 
-from arena.contestants import find_program
-from engine.model import Model, Shape, by_piece
+from tdleaf.arena.players.spec import find_program
+from tdleaf.models.interface import Model
+from tdleaf.models.nnue.architecture import Nnue
+from tdleaf.models.tables.architecture import Tables, by_piece
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 TDLEAF = [sys.executable, "-P", "-m", "tdleaf"]
 
-NET = Shape(kind="net", width=32, king_buckets=4, output_buckets=8)
-LINEAR = Shape(kind="linear", width=2)
-SPLINE = Shape(kind="spline", width=5)
+NET = Nnue(kind="net", width=32, king_buckets=4, output_buckets=8)
+LINEAR = Tables(kind="linear", width=2)
+SPLINE = Tables(kind="spline", width=5)
 SHAPES = [NET, LINEAR, SPLINE]
 
 STARTS = [
@@ -35,9 +37,9 @@ STARTS = [
 
 
 def random_game(seed, plies, fen=chess.STARTING_FEN):
-    board, dice = chess.Board(fen), random.Random(seed)
+    board, rng = chess.Board(fen), random.Random(seed)
     while len(board.move_stack) < plies and (moves := list(board.legal_moves)):
-        board.push(dice.choice(moves))
+        board.push(rng.choice(moves))
     return board
 
 
@@ -47,12 +49,12 @@ open_boards = boards.filter(lambda board: any(board.legal_moves))
 
 def noisy_model(shape, seed=0, spread=40):
     """Every weight differs, so that taking a wrong one shows."""
-    dice = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     tensors = {
-        name: dice.integers(-spread, spread + 1, spec.dimensions, np.int16)
+        name: rng.integers(-spread, spread + 1, spec.dimensions, np.int16)
         for name, spec in shape.tensors.items()
     }
-    if not shape.is_net:
+    if not shape.is_nnue:
         by_piece(tensors["inputs"])[:, 1] = 0
     return Model(shape, tensors)
 

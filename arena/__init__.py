@@ -1,1 +1,0 @@
-"""Playing games: the game loop, players, openings, UCI both ways, matches, Elo and suites."""

@@ -1,0 +1,141 @@
+"""One Ray actor, and the thread in the driver that keeps it busy and watches it."""
+
+import contextlib
+import logging
+import threading
+import time
+from typing import Any
+
+import ray
+from ray.exceptions import GetTimeoutError, RayActorError, RayError, RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from tdleaf.cluster.fingerprint import differences
+from tdleaf.cluster.jobs import Job, JobQueue
+from tdleaf.errors import TdleafError
+
+_POLL_SECONDS = 1
+_SILENT_SECONDS = 6  # without an answer to a ping, an actor counts as lost
+_IDLE_POLLS = 2  # that find an actor idle while it owes an answer
+_PLACING_SECONDS = 60
+_COMPILING_SECONDS = 600
+_LEAST_PATIENCE = 3  # seconds, before a slow job is also given to another actor
+
+log = logging.getLogger("tdleaf")
+
+
+class _Lost(Exception):
+    pass
+
+
+class ActorSupervisor(threading.Thread):
+    def __init__(self, worker: Any, node: dict[str, Any], jobs: JobQueue, folder: str) -> None:
+        super().__init__(daemon=True)
+        self.node_id: str = node["NodeID"]
+        self.node_name = f"{node['NodeManagerHostname']} ({node['NodeManagerAddress']})"
+        self.is_placed = self.is_ready = self.is_stopped = False
+        self.refusal = ""  # why this supervisor's node must not be used
+        self.busy_seconds = 0.0
+        self._jobs, self._folder = jobs, folder
+        self._usual_seconds = 0.0
+        here = NodeAffinitySchedulingStrategy(self.node_id, soft=False)
+        self._actor = worker.options(
+            num_cpus=1, max_concurrency=3, scheduling_strategy=here
+        ).remote()
+
+    def run(self) -> None:
+        try:
+            self._prepare()
+            while self.is_ready and not self.is_stopped:
+                self._do_next_job()
+        except (_Lost, RayError) as error:
+            if self.is_ready and not self.is_stopped:
+                log.warning(
+                    "An actor on %s %s. Its games are played again.", self.node_name, _fate(error)
+                )
+        finally:
+            self.is_ready = False
+            if ray.is_initialized():
+                with contextlib.suppress(RayError):
+                    ray.kill(self._actor)
+
+    def _prepare(self) -> None:
+        try:
+            theirs = self._wait(self._call("fingerprint"), _PLACING_SECONDS)
+            self.is_placed, self.refusal = True, differences(theirs)
+            if not self.refusal:
+                self._wait(self._call("prepare", self._folder), _COMPILING_SECONDS)
+                self.is_ready = True
+        except (RayActorError, RayTaskError) as error:
+            if isinstance(error, RayActorError) and not error.actor_init_failed:
+                raise
+            self.refusal = f"it cannot run tdleaf: {_last_line(error)}"
+
+    def _do_next_job(self) -> None:
+        job = self._jobs.take(_POLL_SECONDS)
+        if job is None:
+            return
+        started = time.monotonic()
+        try:
+            job.finish(self._attend(job))
+        except RayTaskError as error:
+            if isinstance(error.cause, RayError):  # its weights were on their way from a lost node
+                self._jobs.retry(job, _last_line(error))
+            else:
+                cause = error.cause if isinstance(error.cause, TdleafError) else _last_line(error)
+                job.fail(TdleafError(f"on {self.node_name}: {cause}"))
+        except (_Lost, RayError) as error:
+            self._jobs.retry(job, _fate(error))
+            raise
+        seconds = time.monotonic() - started
+        self.busy_seconds += seconds
+        self._usual_seconds += 0.3 * (seconds - self._usual_seconds)
+
+    def _attend(self, job: Job) -> Any:
+        """Wait for a job's answer. If it is slow, let another actor try it too."""
+        answer = self._call(job.method, *job.arguments)
+        patience = max(_LEAST_PATIENCE, 4 * self._usual_seconds)
+        started, is_shared, idle_polls = time.monotonic(), False, 0
+        while True:
+            with contextlib.suppress(GetTimeoutError):
+                return ray.get(answer, timeout=_POLL_SECONDS)
+            waited = time.monotonic() - started
+            if waited > patience and self._usual_seconds and not is_shared:
+                self._jobs.duplicate(job)
+                is_shared = True
+            if waited > 10 * patience and job.future.done():
+                raise _Lost("stalled")
+            idle_polls += not self._wait(self._call("is_working"), _SILENT_SECONDS)
+            if idle_polls == _IDLE_POLLS:
+                answer, idle_polls = self._send_again(job, answer), _IDLE_POLLS + 1
+
+    def _send_again(self, job: Job, answer: Any) -> Any:
+        """Ray may be fetching the weights from a lost node. New copies are on no node but ours."""
+        ray.cancel(answer)
+        arguments = [
+            ray.put(ray.get(part)) if isinstance(part, ray.ObjectRef) else part
+            for part in job.arguments
+        ]
+        return self._call(job.method, *arguments)
+
+    def _call(self, method: str, *arguments: Any) -> Any:
+        if self.is_stopped:  # after the shutdown, a call would start a new Ray
+            raise _Lost("was dismissed")
+        return getattr(self._actor, method).remote(*arguments)
+
+    def _wait(self, answer: Any, seconds: int) -> Any:
+        # Counted in polls, so that a driver that was suspended does not blame its actors.
+        for _ in range(seconds // _POLL_SECONDS):
+            if self.is_stopped:
+                break
+            with contextlib.suppress(GetTimeoutError):
+                return ray.get(answer, timeout=_POLL_SECONDS)
+        raise _Lost("stopped answering")
+
+
+def _fate(error: Exception) -> str:
+    return str(error) if isinstance(error, _Lost) else "died"
+
+
+def _last_line(error: Exception) -> str:
+    return str(error).strip().splitlines()[-1][:300]

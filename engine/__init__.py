@@ -1,1 +1,0 @@
-"""Chess itself: rules, search, evaluators, the model file and the trajectory record."""

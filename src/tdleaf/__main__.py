@@ -1,0 +1,5 @@
+"""`python -m tdleaf`."""
+
+from tdleaf.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Playing games to measure strength: players, openings, matches and their statistics."""

@@ -1,0 +1,1 @@
+"""A match: pairs of games between two players, which can be stopped and resumed."""

@@ -1,0 +1,49 @@
+"""Two players who meet again and again, each opening once with each colour."""
+
+import chess
+
+from tdleaf.arena.matches.results import Pair
+from tdleaf.arena.pgn import game_to_pgn
+from tdleaf.arena.players.spec import PlayerSpec
+from tdleaf.arena.referee import Referee, player_for
+
+
+class Pairing:
+    def __init__(
+        self, a: PlayerSpec, b: PlayerSpec, wants_pgn: bool = False, times_moves: bool = False
+    ) -> None:
+        self._players, self._referee = (player_for(a), player_for(b)), Referee(times_moves)
+        self._wants_pgn = wants_pgn
+
+    def play(self, number: int, opening: chess.Board) -> Pair:
+        results, seconds, nodes, forfeits, pgn = [], [0.0, 0.0], 0, [], ""
+        game_record = self._referee.game_record
+        # A is White in game 0, so `colour ^ game` is the player.
+        for game in range(2):
+            white, black = self._players[game], self._players[game ^ 1]
+            outcome = self._referee.play(white, black, opening)
+            results.append(-outcome.result if game else outcome.result)
+            nodes += int(game_record.nodes.sum())
+            for colour in range(2):
+                seconds[colour ^ game] += outcome.seconds[colour]
+            if outcome.forfeiter is not None:
+                loser = outcome.forfeiter ^ game
+                name = self._players[loser].spec.name
+                report = f"game {2 * number + game + 1}: {name} {outcome.ending}"
+                forfeits.append((loser, report))
+            if self._wants_pgn:
+                pgn += game_to_pgn(
+                    opening,
+                    game_record,
+                    outcome,
+                    white.spec,
+                    black.spec,
+                    f"{number + 1}.{game + 1}",
+                )
+        return Pair(results, seconds, nodes, forfeits, pgn)
+
+    def close(self) -> None:
+        """Also cuts short a pair that another thread is playing."""
+        self._referee.is_stopped = True
+        for player in self._players:
+            player.close()

@@ -1,0 +1,1 @@
+"""Who plays: a model, random moves or an outside engine."""

@@ -1,0 +1,102 @@
+"""One game between any two players, with clocks and forfeits."""
+
+import time
+from dataclasses import dataclass
+
+import chess
+
+from tdleaf.arena.game_loop import GAME_RECORD, MAX_PLIES, clear_moves, play_on
+from tdleaf.arena.players.builtin import (
+    BasePlayer,
+    Clock,
+    FlagFall,
+    ModelPlayer,
+    PlayerFault,
+    RandomPlayer,
+)
+from tdleaf.arena.players.spec import PlayerSpec
+from tdleaf.games.chess.rules.notation import load_board, to_chess_move
+from tdleaf.games.chess.rules.pieces import WHITE
+from tdleaf.games.chess.rules.state import ENDINGS, ONGOING, result_for_white
+from tdleaf.jit.records import new
+from tdleaf.uci.client import UciPlayer
+
+TIME_MARGIN = 0.05  # seconds that a clock may be overdrawn, for the delays of pipes and threads
+FLAG_DRAW = "ran out of time against a side that cannot mate"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: int  # for White: 1, 0 or -1
+    ending: str
+    forfeiter: int | None  # the colour that lost by a fault, which `ending` describes
+    seconds: list[float]  # by colour; zero between untimed models, unless `times_moves`
+
+
+def player_for(spec: PlayerSpec) -> BasePlayer:
+    if spec.model:
+        return ModelPlayer(spec, spec.model)
+    return UciPlayer(spec) if spec.command else RandomPlayer(spec)
+
+
+class Referee:
+    """Plays games one after another. `game_record` holds the moves of the latest."""
+
+    def __init__(self, times_moves: bool = False) -> None:
+        self.game_record, self._times_moves = new(GAME_RECORD), times_moves
+        self.is_stopped = False  # set from another thread, to cut a game short
+
+    def play(
+        self, white: BasePlayer, black: BasePlayer, opening: chess.Board, max_plies: int = MAX_PLIES
+    ) -> Outcome:
+        game_record, game, players = self.game_record, self.game_record.game, (white, black)
+        load_board(game, opening)
+        clear_moves(game_record)
+        board, seconds, side = opening.copy(), [0.0, 0.0], WHITE
+        clocks = [Clock(player.spec.limit.clock, player.spec.limit.increment) for player in players]
+        try:
+            for side in range(1 if white is black else 2):
+                players[side].new_game()
+            are_untimed = not (white.spec.limit.is_timed or black.spec.limit.is_timed)
+            if isinstance(white, ModelPlayer) and isinstance(black, ModelPlayer) and are_untimed:
+                states = white.searcher.state, black.searcher.state
+                while self._goes_on(max_plies):
+                    side, started = int(game.position.side), time.monotonic()
+                    play_on(
+                        game_record,
+                        *states,
+                        game_record.plies + 1 if self._times_moves else max_plies,
+                    )
+                    seconds[side] += (time.monotonic() - started) * self._times_moves
+            while self._goes_on(max_plies):
+                side, started = int(game.position.side), time.monotonic()
+                try:
+                    players[side].move(game_record, board, clocks)
+                finally:
+                    seconds[side] += (spent := time.monotonic() - started)
+                _charge(clocks[side], spent)
+                board.push(to_chess_move(game_record.moves[game_record.plies - 1]))
+        except PlayerFault as fault:
+            game_record.plies = len(board.move_stack) - len(
+                opening.move_stack
+            )  # a late move is void
+            if isinstance(fault, FlagFall) and board.has_insufficient_material(not board.turn):
+                return Outcome(0, FLAG_DRAW, None, seconds)
+            return Outcome(-1 if side == WHITE else 1, str(fault), side, seconds)
+        return Outcome(result_for_white(game), ENDINGS[game.ending], None, seconds)
+
+    def _goes_on(self, max_plies: int) -> bool:
+        game_record = self.game_record
+        return (
+            game_record.game.ending == ONGOING
+            and game_record.plies < max_plies
+            and not self.is_stopped
+        )
+
+
+def _charge(clock: Clock, seconds: float) -> None:
+    if clock.remaining is None:
+        return
+    if seconds > clock.remaining + TIME_MARGIN:
+        raise FlagFall(f"lost on time: it took {seconds:.3f} s with {clock.remaining:.3f} s left")
+    clock.remaining = max(clock.remaining - seconds, 0) + clock.increment

@@ -1,0 +1,125 @@
+"""EPD test suites: `bm`, `am`, and the points of the Strategic Test Suite."""
+
+import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import chess
+
+from tdleaf.arena.players.builtin import BasePlayer
+from tdleaf.arena.players.identity import examine
+from tdleaf.arena.players.spec import PlayerSpec
+from tdleaf.arena.referee import Referee, player_for
+from tdleaf.errors import InputError, TdleafError
+from tdleaf.games.chess.formats.epd import (
+    located,
+    moves_named,
+    playable,
+    position_lines,
+    split_line,
+)
+from tdleaf.games.chess.formats.text import read_chess_text
+from tdleaf.games.chess.rules.notation import to_chess_move
+from tdleaf.system.resources import usable_cores
+
+LIMIT_MB = 16
+
+
+@dataclass(frozen=True)
+class Problem:
+    theme: str
+    board: chess.Board
+    points: dict[chess.Move, int]  # a move that is not here earns none
+
+
+@dataclass
+class SuiteResult:
+    themes: dict[str, list[int]] = field(default_factory=dict)  # points, out of, positions
+
+    def add(self, problem: Problem, move: chess.Move) -> None:
+        earned = problem.points.get(move, 0), max(problem.points.values(), default=0), 1
+        totals = self.themes.get(problem.theme, [0, 0, 0])
+        self.themes[problem.theme] = [
+            total + more for total, more in zip(totals, earned, strict=True)
+        ]
+
+    def as_dict(self) -> dict[str, Any]:
+        names = "points", "max_points", "positions"
+        themes = {
+            theme: dict(zip(names, totals, strict=True)) for theme, totals in self.themes.items()
+        }
+        overall = {name: sum(theme[name] for theme in themes.values()) for name in names}
+        return {**overall, "themes": themes}
+
+
+def read_suite(path: Path) -> list[Problem]:
+    problems = []
+    for number, line in position_lines(path, read_chess_text(path, LIMIT_MB)):
+        with located(path, f"line {number}"):
+            board, codes = split_line(line)
+            theme = re.sub(r"[\s._#-]*\d+\w?$", "", codes.get("id", "")) or path.stem
+            problems.append(Problem(theme, playable(board), _points(board, codes)))
+    return problems
+
+
+def solve(
+    spec: PlayerSpec, problems: list[Problem], on_solved: Callable[[int], None] = lambda count: None
+) -> SuiteResult:
+    """On every core, each position with empty tables."""
+    examine(spec)
+    own, players, result = threading.local(), list[BasePlayer](), SuiteResult()
+
+    def best_move(problem: Problem) -> chess.Move:
+        if not hasattr(own, "player"):
+            own.player, own.referee = player_for(spec), Referee()
+            players.append(own.player)
+        outcome = own.referee.play(own.player, own.player, problem.board, max_plies=1)
+        if not own.referee.game_record.plies:
+            raise TdleafError(f"{spec.name} {outcome.ending}")
+        return to_chess_move(own.referee.game_record.moves[0])
+
+    executor = ThreadPoolExecutor(usable_cores())
+    try:
+        for index, move in enumerate(executor.map(best_move, problems)):
+            result.add(problems[index], move)
+            on_solved(index + 1)
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
+        for _ in range(2):  # again at the end, for an engine that was just starting
+            for player in players:
+                player.close()
+            executor.shutdown()
+    return result
+
+
+def _points(board: chess.Board, codes: dict[str, str]) -> dict[chess.Move, int]:
+    graded = _graded_moves(codes)
+    if graded:
+        points: dict[chess.Move, int] = {}
+        for name, earned in graded:  # a move that is named twice keeps its higher points
+            (move,) = moves_named(board, name)  # which reads g1f3 too
+            points[move] = max(earned, points.get(move, 0))
+        return points
+    best, avoided = (moves_named(board, codes.get(code, "")) for code in ("bm", "am"))
+    if not (best or avoided):
+        raise InputError("it has no bm or am operation, so there is nothing to score")
+    return {move: 1 for move in best or board.legal_moves if move not in avoided}
+
+
+def _graded_moves(codes: dict[str, str]) -> list[tuple[str, int]]:
+    """From `c9` and `c8`, or else from a `c0` such as "f5=10, Bf2=3"."""
+    if re.fullmatch(r"\s*\d[\d\s]*", codes.get("c8", "")) and "c9" in codes:
+        names, points = codes["c9"].split(), codes["c8"].split()
+        if len(names) != len(points):
+            raise InputError(f"c9 has {len(names)} moves, but c8 has {len(points)} points")
+        return list(zip(names, map(int, points), strict=True))
+    entries = [entry.strip().rpartition("=") for entry in codes.get("c0", "").split(",")]
+    are_grades = all(
+        re.fullmatch(r"\S*([a-h][1-8]|-O)\S*", name) and earned.isdecimal()
+        for name, _, earned in entries
+    )
+    return [(name, int(earned)) for name, _, earned in entries] if are_grades else []

@@ -1,0 +1,1 @@
+"""The `tdleaf` command, and what it shows in the terminal."""

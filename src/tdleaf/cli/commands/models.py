@@ -1,0 +1,133 @@
+"""`inspect`, `export`, `bench` and `perft`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+from tdleaf.cli import terminal
+from tdleaf.cli.options import AsJson, Force, ModelName, OptionalModel, option
+from tdleaf.errors import InputError
+
+_MAX_PERFT_DEPTH = 12
+_INSPECTED_GAMES = 100
+
+
+def inspect(
+    model: OptionalModel = None,
+    png: Annotated[Path, option("Default: piece_squares.png.", metavar="FILE")] = Path(
+        "piece_squares.png"
+    ),
+    force: Force = False,
+) -> None:
+    """Show where a model came from, its piece values, and its piece-square heat maps."""
+    from tdleaf.models.lookup import model_path, read_model
+    from tdleaf.storage.files import save_output
+
+    weights = read_model(model)
+    say = terminal.out.print
+    say(f"{weights.architecture}\nWeights sha256: {weights.sha256}")
+    _print_origin(weights.origin, "Trained")
+
+    from tdleaf.actors.actor import ChessActor
+    from tdleaf.actors.specs import RolloutSpec
+    from tdleaf.games.chess.pictures import is_piece_squares_png, piece_squares_png
+    from tdleaf.models.insight import Insight
+    from tdleaf.search.limits import Limit
+
+    batch = RolloutSpec(seed=0, first_game=0, games=_INSPECTED_GAMES, limit=Limit(depth=3))
+    insight = Insight(weights, ChessActor().rollout(batch, weights).games.steps)
+    values = insight.piece_values(positions=4000)
+    pawn = values.get("pawn", 0)
+    rows = [
+        [name, f"{value / pawn:.2f}" if pawn >= 1 else "-", f"{value:.0f}"]
+        for name, value in values.items()
+    ]
+    say(
+        f"\nWhat losing a piece costs, in close positions from {_INSPECTED_GAMES} of its own games:"
+    )
+    terminal.print_table(["Piece", "Pawns", "Centipawns"], rows)
+    picture = piece_squares_png(insight.piece_squares())
+    save_output(png, picture, model_path(model), force or is_piece_squares_png(png))
+    say(f"\nThe heat maps are in {terminal.typed(png)}")
+
+
+def export(
+    model: ModelName,
+    file: Annotated[Path, Argument(metavar="FILE.json", help="Where to write.")],
+    force: Force = False,
+) -> None:
+    """Write a linear model's piece-square tables as JSON, which also loads as a model."""
+    from tdleaf.models.lookup import model_path, read_model
+    from tdleaf.models.tables.json_file import tables_as_json
+    from tdleaf.storage.files import save_output
+
+    if file.suffix.lower() != ".json":
+        raise InputError(f"{file}: the name must end in .json")
+    weights = read_model(model)
+    if weights.architecture.settings["kind"] != "linear":
+        raise InputError(
+            f"{model}: only a linear model has tables, and this is a {weights.architecture}"
+        )
+    save_output(file, tables_as_json(weights).encode(), model_path(model), force)
+    terminal.out.print(f"The tables are in {terminal.typed(file)}")
+
+
+def bench(
+    model: OptionalModel = None,
+    training: Annotated[
+        bool,
+        option("Also time training, in one process and through Ray.", "--training/--no-training"),
+    ] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Time the search beside Stockfish, and training through Ray beside one process."""
+    from tdleaf.models.lookup import read_model
+
+    weights = read_model(model)
+    from tdleaf.cli import bench as benchmark
+
+    figures = benchmark.bench(weights, training)
+    if as_json:
+        terminal.print_json(figures)
+    else:
+        rows = [[benchmark.LABELS[key], _figure(value)] for key, value in figures.items()]
+        terminal.print_table([str(weights.architecture), ""], rows)
+
+
+def perft(
+    depth: Annotated[int, Argument(min=0, max=_MAX_PERFT_DEPTH, help="In plies.")],
+    fen: Annotated[
+        str | None, option("Default: the start position.", "--fen", metavar="FEN")
+    ] = None,
+) -> None:
+    """Count the leaves of the move tree, under each move. The last line is the total alone."""
+    import chess
+
+    from tdleaf.games.chess.rules.boards import board_from_fen
+
+    board = board_from_fen(chess.STARTING_FEN if fen is None else fen)
+    from tdleaf.games.chess.rules.perft import perft_by_move
+
+    counts = perft_by_move(board, depth) if depth else {}
+    for move, count in counts.items():
+        print(f"{move}: {count}")
+    print(sum(counts.values()) if depth else 1)
+
+
+def _print_origin(origin: dict[str, Any], verb: str) -> None:
+    say = terminal.out.print
+    try:
+        spent = f"{origin['games']:,} games in {origin['seconds'] / 60:.1f} minutes"
+        say(f"{verb} by tdleaf {origin['tdleaf']}: {spent}")
+        say("  " + ", ".join(f"{key}={value}" for key, value in origin["settings"].items()))
+    except (AttributeError, KeyError, TypeError, ValueError):
+        say("It has no record of being trained by tdleaf.")
+    if isinstance(origin.get("started_from"), dict):
+        _print_origin(origin["started_from"], "Its starting model was trained")
+
+
+def _figure(value: float | None) -> str:
+    if value is None:
+        return "not installed"
+    return f"{value:,.0f}" if value >= 100 or value % 1 == 0 else f"{value:.2f}"

@@ -1,0 +1,1 @@
+"""Settings: their schema, their sources, schedules, and the checks on them."""

@@ -1,0 +1,1 @@
+"""What training needs from a game, and chess, which provides it."""

@@ -1,0 +1,1 @@
+"""Chess: its rules, features, file formats, pictures and training defaults."""

@@ -1,0 +1,1 @@
+"""Users' chess files: PGN, EPD and opening books."""

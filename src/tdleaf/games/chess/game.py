@@ -1,0 +1,91 @@
+"""Chess as a `Game`. What is slow is imported late, so that bad input is refused at once."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tdleaf.errors import InputError
+from tdleaf.games.chess.defaults import planned_defaults
+from tdleaf.models.lookup import SHIPPED, model_path, read_model
+from tdleaf.models.nnue.architecture import Nnue
+from tdleaf.models.tables.architecture import Tables, material_model
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from tdleaf.config.schema import Config
+    from tdleaf.games.interface import Actor
+    from tdleaf.games.trajectory import Trajectories
+    from tdleaf.models.interface import Model
+
+
+class Chess:
+    @property
+    def step_dtype(self) -> np.dtype:
+        from tdleaf.games.chess.steps import STEP
+
+        return STEP
+
+    def are_sound(self, steps: np.ndarray) -> bool:
+        from tdleaf.games.chess.steps import are_sound
+
+        return are_sound(steps)
+
+    def defaults(self, given: dict[str, Any]) -> dict[str, Any]:
+        return planned_defaults(given)
+
+    def starting_point(self, name: str) -> dict[str, Any]:
+        if name.lower() in ("random", "material"):
+            return {"init": name.lower()}
+        is_shipped = model_path(name) == SHIPPED
+        init = "shipped" if is_shipped else str(Path(name).expanduser().absolute())
+        return read_model(name).architecture.settings | {"init": init}
+
+    def check(self, config: Config) -> None:
+        from tdleaf.arena.players.spec import engine_command
+
+        for opponent in config.sparring.opponents:
+            try:
+                engine_command(opponent)
+            except InputError as error:
+                raise InputError(f"sparring.opponents: {error}") from None
+
+    def initial_model(self, config: Config) -> Model:
+        from tdleaf.models.parameters import random_model
+
+        model = config.model
+        knots = 2 if model.kind == "linear" else model.knots
+        if model.init != "random":
+            return material_model(knots) if model.init == "material" else read_model(model.init)
+        if model.kind == "net":
+            return random_model(
+                Nnue(**model.model_dump(include=set(Nnue.model_fields))), config.seed
+            )
+        return random_model(Tables(kind=model.kind, width=knots), config.seed)
+
+    def baseline(self) -> Model:
+        return material_model()
+
+    def actor(self) -> Actor:
+        from tdleaf.actors.actor import ready_actor
+
+        return ready_actor()
+
+    def metrics(self, model: Model, games: Trajectories) -> dict[str, float]:
+        from tdleaf.models.insight import Insight
+
+        values = Insight(model, games.steps).piece_values()
+        return {f"piece_value/{name}": value for name, value in values.items()}
+
+    def write_samples(
+        self, model: Model, games: Trajectories | None, name: str, folder: Path
+    ) -> None:
+        from tdleaf.actors.samples import sample_pgn
+        from tdleaf.games.chess.pictures import piece_squares_png
+        from tdleaf.models.insight import Insight
+
+        (folder / "games.pgn").write_text(sample_pgn(model, name), encoding="utf-8")
+        if games:
+            picture = piece_squares_png(Insight(model, games.steps).piece_squares())
+            (folder / "piece_squares.png").write_bytes(picture)

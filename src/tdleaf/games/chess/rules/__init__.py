@@ -1,0 +1,1 @@
+"""The rules of chess, compiled: bitboards, move generation and the end of the game."""

@@ -1,0 +1,69 @@
+"""All that the training loop, checkpoints and sweeps know of a game.
+
+Each method is called at most once for each batch of games, so none of this costs any speed.
+"""
+
+from __future__ import annotations
+
+import functools
+import pkgutil
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import numpy as np
+
+    from tdleaf.actors.specs import EvalResult, EvalSpec, Rollout, RolloutSpec
+    from tdleaf.config.schema import Config
+    from tdleaf.games.trajectory import Trajectories
+    from tdleaf.models.interface import Model
+
+
+class Actor(Protocol):
+    def rollout(self, spec: RolloutSpec, model: Model) -> Rollout:
+        """Training games. The same arguments give the same games."""
+
+    def evaluate(self, spec: EvalSpec, model: Model, opponent: Model) -> EvalResult:
+        """Games that measure a model, and teach it nothing."""
+
+    def close(self) -> None: ...
+
+
+class Game(Protocol):
+    @property
+    def step_dtype(self) -> np.dtype:
+        """With the fields that `tdleaf.games.trajectory` lists."""
+
+    def are_sound(self, steps: np.ndarray) -> bool:
+        """Whether steps that were read from a file are safe to give to compiled code."""
+
+    def defaults(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The settings that suit the user's, which are not checked yet."""
+
+    def starting_point(self, name: str) -> dict[str, Any]:
+        """The `model` settings that `model.init = name` implies."""
+
+    def check(self, config: Config) -> None:
+        """Refuse a run that actors on this machine could not play."""
+
+    def initial_model(self, config: Config) -> Model: ...
+
+    def baseline(self) -> Model:
+        """A fixed, simple model."""
+
+    def actor(self) -> Actor:
+        """With its code compiled, so that its first batch takes no longer than the rest."""
+
+    def metrics(self, model: Model, games: Trajectories) -> dict[str, float]: ...
+
+    def write_samples(
+        self, model: Model, games: Trajectories | None, name: str, folder: Path
+    ) -> None:
+        """Games and pictures of a finished model, for people to look at."""
+
+
+@functools.cache
+def load_game() -> Game:
+    """By name, so that nothing that uses a game imports it."""
+    return pkgutil.resolve_name("tdleaf.games.chess.game:Chess")()

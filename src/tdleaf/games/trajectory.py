@@ -1,0 +1,45 @@
+"""What actors send to the learner: whole episodes, as two flat arrays.
+
+A step is one search. Its dtype is the game's own, and holds the leaf beside these fields:
+
+- `reward`: what the move earned. Rewards and values are both the first player's.
+- `player`: who moved, 0 or 1.
+- `terminal`: the leaf ends the game, so its value is known and has no gradient.
+- `foreseen`: the reply was the one that the search expected.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+
+EPISODE = np.dtype(
+    [
+        ("length", np.int32),  # in steps
+        ("plies", np.int16),
+        ("result", np.int8),  # for the first player: 1, 0 or -1
+        ("terminated", np.bool_),  # false if it was truncated, at the limit of plies
+        ("nodes", np.int64),
+    ],
+    align=True,
+)
+
+
+class Trajectories(NamedTuple):
+    steps: np.ndarray
+    episodes: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Iterable[Self]) -> Self:
+        steps, episodes = zip(*parts, strict=True)
+        # As bytes: NumPy copies records field by field, ten times more slowly.
+        joined = np.concatenate([part.view(np.uint8) for part in steps]).view(steps[0].dtype)
+        return cls(joined, np.concatenate(episodes))
+
+    def split(self, games: int) -> list[Self]:
+        """Consecutive parts of that many games each."""
+        cuts = np.arange(games, len(self.episodes), games)
+        steps = np.split(self.steps, np.cumsum(self.episodes["length"])[cuts - 1])
+        return [
+            type(self)(*part) for part in zip(steps, np.split(self.episodes, cuts), strict=True)
+        ]

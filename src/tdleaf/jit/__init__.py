@@ -1,0 +1,1 @@
+"""Compiling with Numba: decorators, the cache, intrinsics and SIMD."""

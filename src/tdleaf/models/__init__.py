@@ -1,0 +1,1 @@
+"""Evaluation functions: their interface, the NNUE, piece-square tables and the model file."""

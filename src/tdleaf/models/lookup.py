@@ -1,0 +1,29 @@
+"""Finding a model from whatever a user calls it."""
+
+import os
+from pathlib import Path
+
+from tdleaf.models.file import FILE_NAME, read_model_file
+from tdleaf.models.interface import Model
+from tdleaf.models.tables.architecture import material_model
+from tdleaf.models.tables.json_file import read_tables
+
+SHIPPED = Path(__file__).with_name("shipped.safetensors")
+
+
+def model_path(source: str | os.PathLike[str] | None) -> Path:
+    """The file that holds a model. A user's own model called `shipped` comes before ours."""
+    if source is None:
+        return SHIPPED
+    path = Path(source).expanduser()
+    if path.is_dir():
+        path /= FILE_NAME
+    return SHIPPED if os.fspath(source).lower() == "shipped" and not path.is_file() else path
+
+
+def read_model(source: str | os.PathLike[str] | None = None) -> Model:
+    """From a model file, a run folder, tables as JSON, `material` or `shipped`, the default."""
+    if isinstance(source, str) and source.lower() == "material":
+        return material_model()
+    path = model_path(source)
+    return read_tables(path) if path.suffix.lower() == ".json" else read_model_file(path)

@@ -1,0 +1,1 @@
+"""An efficiently updatable neural network (NNUE) with one hidden layer."""

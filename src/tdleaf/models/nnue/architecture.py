@@ -1,0 +1,65 @@
+"""The NNUE's tensors and starting weights: 768 inputs, two accumulators, and bucketed outputs."""
+
+from typing import Any, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from tdleaf.games.chess.rules.pieces import FILES, PIECE_SQUARES, PIECES, RANKS
+from tdleaf.models.interface import Factor, Tensors, TensorSpec
+from tdleaf.models.nnue.factoriser import REACH, team_factors, watched_spans
+from tdleaf.models.piece_square import PieceSquareArchitecture
+from tdleaf.models.sizes import ACTIVATION_SCALE, CENTIPAWNS, OUTPUT_SCALE, WIDTH_STEP
+
+_ALONE = 0.03  # little is left to single weights, which would soon memorise their games
+
+
+class Nnue(PieceSquareArchitecture):
+    is_nnue = True
+
+    @model_validator(mode="after")
+    def _fills_whole_vectors(self) -> Self:
+        if self.width % WIDTH_STEP:
+            raise ValueError(f"a net's width is a multiple of {WIDTH_STEP}")
+        return self
+
+    @property
+    def tensors(self) -> dict[str, TensorSpec]:
+        rows, width, buckets = PIECE_SQUARES * self.king_buckets, self.width, self.output_buckets
+        return {
+            "inputs": TensorSpec((rows, width), ACTIVATION_SCALE, 32767 // 33, decays=True),
+            "bias": TensorSpec((width,), ACTIVATION_SCALE, 32767 // 33, may_saturate=True),
+            "outputs": TensorSpec(
+                (buckets, 2, width), OUTPUT_SCALE, 511, decays=True, may_saturate=True
+            ),
+            "offsets": TensorSpec((buckets,), CENTIPAWNS, 32767 // 16),
+        }
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.model_dump()
+
+    def initialise(self, weights: Tensors, rng: np.random.Generator) -> None:
+        """Buckets start alike, and so do a team's units, so what one learns suits the others."""
+        width, teams, outputs = self.width, self.width // FILES, weights["outputs"]
+        inputs = weights["inputs"].reshape(PIECES, RANKS, FILES, self.king_buckets, width)
+        inputs[:] = rng.normal(0, 0.009, (PIECES, RANKS, FILES, 1, width))
+        patterns = rng.normal(0, 0.12, (PIECES, 1, 1, (2 * REACH + 1) * teams))
+        for file, (first, end, start) in enumerate(watched_spans(width)):
+            inputs[:, :, file, :, first:end] += patterns[..., start : start + end - first]
+        weights["bias"][:] = 0.25
+        outputs[:, 0] = np.tile(rng.normal(0, 0.8 / np.sqrt(width), teams), FILES)
+        outputs[:, 1] = -outputs[:, 0]
+
+    def factors(self) -> dict[str, Factor]:
+        factors = self.board_factors(_ALONE, by_line=0.1, by_piece=0.5)
+        if self.king_buckets > 1:
+            across_buckets = PIECE_SQUARES, self.king_buckets, self.width
+            factors["square"] = Factor.of("inputs", across_buckets, _ALONE)
+        return factors | team_factors(self.width, self.king_buckets, self.output_buckets)
+
+    def __str__(self) -> str:
+        return (
+            f"net {self.width} wide, king buckets {self.king_buckets}, "
+            f"output buckets {self.output_buckets}"
+        )

@@ -1,0 +1,1 @@
+"""Tapered piece-square tables."""

@@ -1,0 +1,130 @@
+"""J(leaf, w): the evaluation in floats, for White and squashed to (-1, 1), and its gradient."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tdleaf.games.chess.features import LAYOUT, Layout, output_bucket
+from tdleaf.games.chess.rules.pieces import WHITE
+from tdleaf.games.chess.steps import Step, filled_squares
+from tdleaf.jit.decorators import kernel
+from tdleaf.jit.intrinsics import popcount
+from tdleaf.jit.records import aligned_zeros, new
+from tdleaf.models.interface import Tensors
+from tdleaf.models.leaf_accumulators import Layers, accumulate, backpropagate
+from tdleaf.models.nnue.head import are_dead, screlu_backward, screlu_sum
+from tdleaf.models.piece_square import PieceSquareArchitecture
+from tdleaf.models.sizes import CENTIPAWNS
+from tdleaf.models.tables.head import leaf_knot
+
+
+class Workspace(NamedTuple):
+    layout: Layout
+    gain: float
+    accumulators: np.ndarray  # [side, step, unit]
+
+
+@kernel
+def forward(workspace: Workspace, weights: Layers, steps: np.ndarray, values: np.ndarray) -> None:
+    """J = tanh(gain × output). A terminal leaf is worth its result."""
+    layout, gain, accumulators = workspace
+    for side in range(2):
+        accumulate(layout, weights, steps, side, accumulators[side])
+    for t in range(len(steps)):
+        step = steps[t]
+        own, other = accumulators[step.side, t], accumulators[step.side ^ 1, t]
+        if step.terminal:
+            values[t] = np.sign(step.score)
+        else:
+            output = _output(layout, weights, step, own, other)
+            values[t] = math.tanh(gain * output) * _sign_for_white(step)
+
+
+@kernel
+def backward(
+    workspace: Workspace,
+    weights: Layers,
+    steps: np.ndarray,
+    values: np.ndarray,
+    errors: np.ndarray,
+    gradient: Layers,
+) -> None:
+    """A terminal leaf has no gradient."""
+    layout, gain, accumulators = workspace
+    for t in range(len(steps)):
+        step = steps[t]
+        own, other = accumulators[step.side, t], accumulators[step.side ^ 1, t]
+        slope = (
+            errors[t] * gain * (1 - values[t] ** 2) * _sign_for_white(step) * (not step.terminal)
+        )
+        _output_slopes(layout, weights, step, own, other, np.float32(slope), gradient)
+    for side in range(2):
+        backpropagate(layout, gradient, steps, side, accumulators[side])
+
+
+class LeafValues:
+    """The `ValueFunction` of both chess models."""
+
+    forward = staticmethod(forward)
+    backward = staticmethod(backward)
+
+    def __init__(self, architecture: PieceSquareArchitecture, pawn_value: float) -> None:
+        self._layout, self._width = new(LAYOUT), architecture.width
+        architecture.fill_layout(self._layout)
+        self._gain = math.atanh(pawn_value) * CENTIPAWNS / 100
+
+    def views(self, tensors: Tensors) -> Layers:
+        nothing = np.empty(0, np.float32)
+        return Layers(**{"bias": nothing, "outputs": nothing.reshape(0, 2, self._width)} | tensors)
+
+    def workspace(self, steps: int) -> Workspace:
+        accumulators = aligned_zeros(2 * steps * self._width, np.float32)
+        return Workspace(self._layout, self._gain, accumulators.reshape(2, steps, self._width))
+
+    def is_dead(self, workspace: Workspace, steps: int) -> bool:
+        return bool(self._layout.is_nnue) and are_dead(workspace.accumulators[:, :steps])
+
+
+@kernel
+def _output(
+    layout: Layout, weights: Layers, step: Step, own: np.ndarray, other: np.ndarray
+) -> float:
+    bucket = output_bucket(layout, popcount(filled_squares(step)))
+    if layout.is_nnue:
+        head = screlu_sum(own, weights.outputs[bucket, 0]) + screlu_sum(
+            other, weights.outputs[bucket, 1]
+        )
+    else:
+        knot, share = leaf_knot(layout, step)
+        head = (1 - share) * (own[knot] - other[knot]) + share * (own[knot + 1] - other[knot + 1])
+    return head + weights.offsets[bucket]
+
+
+@kernel
+def _output_slopes(
+    layout: Layout,
+    weights: Layers,
+    step: Step,
+    own: np.ndarray,
+    other: np.ndarray,
+    slope: np.float32,
+    gradient: Layers,
+) -> None:
+    """Add to the head's gradient, and overwrite each accumulator with the slope at it."""
+    bucket = output_bucket(layout, popcount(filled_squares(step)))
+    gradient.offsets[bucket] += slope
+    if layout.is_nnue:
+        screlu_backward(own, weights.outputs[bucket, 0], slope, gradient.outputs[bucket, 0])
+        screlu_backward(other, weights.outputs[bucket, 1], slope, gradient.outputs[bucket, 1])
+    else:
+        knot, share = leaf_knot(layout, step)
+        own[:] = 0
+        own[knot], own[knot + 1] = slope * (1 - share), slope * share
+        for unit in range(len(own)):
+            other[unit] = -own[unit]
+
+
+@kernel
+def _sign_for_white(step: Step) -> int:
+    return 1 if step.side == WHITE else -1

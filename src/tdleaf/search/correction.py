@@ -1,0 +1,63 @@
+"""Correction history: how far searches have found the evaluation to be off, in positions like this.
+
+It guides pruning and null-window searches. No score on a principal variation includes it.
+"""
+
+from tdleaf.games.chess.rules.moves import NO_MOVE
+from tdleaf.games.chess.rules.pieces import BLACK, PAWN, WHITE
+from tdleaf.games.chess.rules.position import is_quiet
+from tdleaf.jit.decorators import kernel
+from tdleaf.jit.intrinsics import divide, neighbour, shift_right, wrapping_multiply
+from tdleaf.search.history import LIMIT, pull
+from tdleaf.search.scores import DECISIVE
+from tdleaf.search.selectivity import is_deep
+from tdleaf.search.state import CORRECTION_BITS, Node, Search
+from tdleaf.search.transposition import LOWER, UPPER
+
+_MOST_CENTIPAWNS = 64  # that each table can add
+_MIXER = 0x2545F4914F6CDD1D
+
+
+@kernel
+def corrected(search: Search, node: Node, evaluation: int) -> int:
+    total = 0
+    for slot in _slots(node):
+        total += search.corrections[slot]
+    return evaluation + divide(total * _MOST_CENTIPAWNS, LIMIT)
+
+
+@kernel
+def learn_correction(
+    search: Search, node: Node, move: int, score: int, depth: int, bound: int
+) -> None:
+    """Only from quiet positions, and from a bound only if the evaluation is on its wrong side."""
+    is_calm = not node.position.checkers and (move == NO_MOVE or is_quiet(node.position, move))
+    error = score - node.static
+    is_informative = abs(score) < DECISIVE and bound & (LOWER if error > 0 else UPPER) != 0
+    if is_deep(search) and is_calm and is_informative:
+        for slot in _slots(node):
+            pull(search.corrections, slot, max(-LIMIT // 4, min(2 * depth * error, LIMIT // 4)))
+
+
+@kernel
+def _slots(node: Node) -> tuple[int, int, int, int]:
+    """Positions are alike in their pawns, in a side's other pieces, or in the last two moves."""
+    position = node.position
+    white, black, pawns = position.colours[WHITE], position.colours[BLACK], position.kinds[PAWN]
+    return (
+        _slot(node, 0, _mix(white & pawns) ^ black & pawns),
+        _slot(node, 1, white & ~pawns),
+        _slot(node, 2, black & ~pawns),
+        _slot(node, 3, node.arrival_index << 16 | neighbour(node, -1).arrival_index),
+    )
+
+
+@kernel
+def _slot(node: Node, kind: int, bits: int) -> int:
+    table = 2 * kind + node.position.side
+    return table << CORRECTION_BITS | shift_right(_mix(bits), 64 - CORRECTION_BITS)
+
+
+@kernel
+def _mix(bits: int) -> int:
+    return wrapping_multiply(bits ^ shift_right(bits, 29), _MIXER)

@@ -1,0 +1,95 @@
+"""A search from start to end: set the root, deepen step by step, and find the leaf."""
+
+from tdleaf.games.chess.rules.moves import NO_MOVE
+from tdleaf.games.chess.rules.pieces import WHITE
+from tdleaf.games.chess.rules.position import make_move
+from tdleaf.games.chess.rules.state import KEY_RING, GameState
+from tdleaf.games.chess.steps import Step, pack
+from tdleaf.jit.decorators import compiled, inlined, kernel
+from tdleaf.jit.intrinsics import copy_record, neighbour
+from tdleaf.models.evaluation import perspective_of
+from tdleaf.search.alphabeta import alpha_beta
+from tdleaf.search.history import clear_history
+from tdleaf.search.scores import INFINITE, NO_SCORE
+from tdleaf.search.state import NO_ARRIVAL, ROOT, Search
+from tdleaf.search.transposition import entry_at
+from tdleaf.search.tree import evaluate
+
+_ASPIRATION_DEPTH = 4
+_ASPIRATION_MARGIN = 14
+
+
+@compiled
+def clear_search(search: Search) -> None:
+    """Before each game, so that no game depends on those that came before it."""
+    clear_history(search)
+    for index in range(search.table_size):
+        entry = entry_at(search, index)
+        entry.check = entry.move = entry.score = entry.depth = entry.flags = 0
+    search.age = 0
+    for index in range(len(search.nodes)):
+        node = search.nodes[index]
+        node.ply = max(index - ROOT, 0)
+        node.static, node.killer, node.arrival_index = NO_SCORE, NO_MOVE, NO_ARRIVAL
+
+
+@compiled
+def begin(search: Search, game: GameState) -> None:
+    root = search.nodes[ROOT]
+    copy_record(game.position, root.position)
+    for side in range(2):
+        root.is_computed[side] = False
+        root.perspectives[side] = perspective_of(search.weights, root.position, side)
+    root.killer = NO_MOVE
+    for index in range(KEY_RING):
+        search.keys[index] = game.keys[index]
+    search.root_ply = game.ply
+    search.age = (search.age + 1) & 63
+    search.depth = search.score = search.line.length = search.line.moves[0] = 0
+    search.node_count, search.seldepth = 1, 0
+    search.aborted = False
+
+
+@compiled
+def deepen(search: Search, depth: int) -> None:
+    """Iterate on to `depth`, unless a limit comes first. The root must have a legal move."""
+    while search.depth < min(depth, search.max_depth) and not search.aborted:
+        search.root_depth = search.depth + 1
+        _search_root(search)
+        search.depth += not search.aborted
+
+
+@inlined
+def _search_root(search: Search) -> None:
+    """Aspiration: expect the last score again, and widen the window for as long as that fails."""
+    is_settled = search.selective and search.root_depth >= _ASPIRATION_DEPTH
+    margin = _ASPIRATION_MARGIN + abs(search.score) // 16 if is_settled else 2 * INFINITE
+    alpha, beta = max(search.score - margin, -INFINITE), min(search.score + margin, INFINITE)
+    depth = search.root_depth
+    while True:
+        score = alpha_beta(search, search.nodes[ROOT], alpha, beta, depth)
+        if search.aborted or alpha < score < beta:
+            return
+        margin += margin >> 1
+        if score <= alpha:
+            alpha, depth = max(score - margin, -INFINITE), search.root_depth
+        else:
+            beta, depth = min(score + margin, INFINITE), max(depth - 1, search.root_depth - 3)
+
+
+@kernel
+def describe(search: Search, step: Step, at_leaf: bool) -> None:
+    """The root, or the end of its principal variation, whose value is the root's score."""
+    node = search.nodes[ROOT]
+    step.player = node.position.side
+    step.score = search.score if step.player == WHITE else -search.score
+    step.terminal = at_leaf and search.line.terminal
+    for index in range(search.line.length * at_leaf):
+        make_move(node.position, search.line.moves[index], neighbour(node, 1).position)
+        node = neighbour(node, 1)
+    pack(node.position, step)
+
+
+@compiled
+def evaluate_root(search: Search) -> int:
+    return evaluate(search, search.nodes[ROOT])

@@ -1,0 +1,100 @@
+"""A model with its search tables, for Python to call."""
+
+from dataclasses import dataclass
+
+import chess
+
+from tdleaf.errors import InputError
+from tdleaf.games.chess.rules.notation import game_from_board, to_chess_move
+from tdleaf.games.chess.rules.state import GameState
+from tdleaf.jit.records import aligned_zeros, new
+from tdleaf.models.evaluation import set_weights
+from tdleaf.models.interface import Model
+from tdleaf.search.iterative_deepening import begin, clear_search, deepen, evaluate_root
+from tdleaf.search.scores import MAX_DEPTH, moves_to_mate
+from tdleaf.search.state import SEARCH
+from tdleaf.search.transposition import ENTRY
+
+DEFAULT_HASH_MB = 16
+_UNLIMITED = 2**62
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    line: list[chess.Move]  # the principal variation, captures past the depth limit included
+    score: int  # centipawns for the side to move
+    depth: int
+    nodes: int
+
+    @property
+    def move(self) -> chess.Move:
+        return self.line[0]
+
+    @property
+    def mate(self) -> int | None:
+        """Moves to mate, negative if the side to move is mated."""
+        return moves_to_mate(self.score)
+
+
+class Searcher:
+    """Not for two threads at once, except that any thread may call `stop`."""
+
+    def __init__(self, model: Model, hash_mb: float = DEFAULT_HASH_MB) -> None:
+        self.state = new(SEARCH)
+        self._table = aligned_zeros(int(hash_mb * 2**20) // ENTRY.itemsize, ENTRY)
+        self.state.table_address, self.state.table_size = self._table.ctypes.data, len(self._table)
+        self.state.selective = self.state.quiescent = True
+        self.set_limits()
+        self.set_model(model)
+        self.new_game()
+
+    def set_model(self, model: Model) -> None:
+        """Call `new_game` before the next search: the table holds the old model's scores."""
+        set_weights(self.state.weights, model)
+
+    def set_limits(self, depth: int | None = None, nodes: int | None = None) -> None:
+        self.state.max_depth = max(1, min(MAX_DEPTH if depth is None else depth, MAX_DEPTH))
+        self.state.max_nodes = max(1, min(_UNLIMITED if nodes is None else nodes, _UNLIMITED))
+        self.state.stop[0] = False
+
+    def fit_table_to_limits(self) -> None:
+        """Use only as much of the table as small searches need, since each game clears it."""
+        entries = min(1024 << min(int(self.state.max_depth), 20), 64 * int(self.state.max_nodes))
+        self.state.table_size = min(max(entries, 1024), len(self._table))
+
+    def keep_to(self, moves: list[int]) -> None:
+        """Search only these legal moves at the root, or all if there are none."""
+        self.state.root_moves[: len(moves)], self.state.root_move_count = moves, len(moves)
+
+    def new_game(self) -> None:
+        clear_search(self.state)
+
+    def stop(self) -> None:
+        """Holds until limits are next set."""
+        self.state.stop[0] = True
+
+    def evaluate(self, board: chess.Board) -> int:
+        """Centipawns for the side to move, without search."""
+        begin(self.state, game_from_board(board))
+        return evaluate_root(self.state)
+
+    def search(self, game: GameState) -> SearchResult:
+        self.begin(game)
+        deepen(self.state, MAX_DEPTH)
+        return self.result()
+
+    def begin(self, game: GameState) -> None:
+        if game.move_count == 0:
+            raise InputError("the game is over: there is no move to search")
+        begin(self.state, game)
+
+    def deepen(self) -> bool:
+        """Search one ply deeper. False if a limit came first."""
+        depth = int(self.state.depth) + 1
+        deepen(self.state, depth)
+        return bool(self.state.depth == depth)
+
+    def result(self) -> SearchResult:
+        state = self.state
+        line = [to_chess_move(move) for move in state.line.moves[: state.line.length].tolist()]
+        return SearchResult(line, int(state.score), int(state.depth), int(state.node_count))

@@ -1,0 +1,80 @@
+"""Searching against the clock."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tdleaf.games.chess.rules.state import GameState
+from tdleaf.search.scores import DECISIVE, MATE
+from tdleaf.search.searcher import Searcher
+
+DEFAULT_OVERHEAD = 0.01  # seconds that a move may take to reach whoever keeps the clock
+_MOVES_LEFT = 20  # the share of the clock to spend, when no time control says how many
+
+
+@dataclass(frozen=True)
+class TimeLimits:
+    soft: float = math.inf  # seconds; no new iteration starts once about this much is spent
+    hard: float = math.inf  # the search is stopped here
+
+
+def time_limits_for(
+    remaining: float | None,
+    increment: float = 0,
+    moves_to_go: int | None = None,
+    move_time: float | None = None,
+    overhead: float = DEFAULT_OVERHEAD,
+) -> TimeLimits:
+    hard = math.inf if move_time is None else move_time
+    if remaining is None:
+        return TimeLimits(hard=hard)
+    spendable = max(remaining - 3 * overhead, 0)
+    moves = min(moves_to_go or _MOVES_LEFT, _MOVES_LEFT)
+    # Without an increment, each move's overhead comes out of the clock too.
+    even_share = spendable / moves + increment - overhead * (increment < overhead)
+    soft = max(0.6 * even_share, 0)
+    return TimeLimits(soft, min(4 * soft, 0.6 * spendable, hard))
+
+
+class Timer:
+    """Stops a searcher when its limits is spent. It can start late, as after pondering."""
+
+    def __init__(self, searcher: Searcher, limits: TimeLimits) -> None:
+        self._limits, self._started = limits, math.inf
+        self._alarm = threading.Timer(min(limits.hard, threading.TIMEOUT_MAX / 2), searcher.stop)
+        self._alarm.daemon = True
+
+    def start(self) -> None:
+        if self._started == math.inf:
+            self._started = time.monotonic()
+            self._alarm.start()
+
+    def is_due(self, scale: float) -> bool:
+        soft = self._limits.soft
+        return soft != math.inf and time.monotonic() - self._started >= soft * scale
+
+    def cancel(self) -> None:
+        """Once this returns, the timer cannot stop a later search."""
+        self._alarm.cancel()
+        if self._alarm.is_alive():
+            self._alarm.join()
+
+
+def think(
+    searcher: Searcher, game: GameState, timer: Timer, on_depth: Callable[[], None] = lambda: None
+) -> None:
+    """Deepen until a limit is reached. The result is left in the searcher."""
+    searcher.begin(game)
+    state, nodes_before = searcher.state, 0
+    while searcher.deepen():
+        on_depth()
+        # The more of the effort went into the best move, the less doubt there is about it.
+        certainty = state.best_move_nodes / (state.node_count - nodes_before)
+        nodes_before = state.node_count
+        mate_is_sure = abs(state.score) >= DECISIVE and state.depth > MATE - abs(state.score) + 4
+        needs_no_thought = game.move_count == 1 or mate_is_sure
+        if timer.is_due(0 if needs_no_thought else 1.9 - 1.3 * certainty):
+            break
+    timer.cancel()

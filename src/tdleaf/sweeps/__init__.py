@@ -1,0 +1,1 @@
+"""Training a grid of settings, and comparing the results."""

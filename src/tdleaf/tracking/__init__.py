@@ -1,0 +1,1 @@
+"""All of MLflow: a run's events, the process that syncs them, and the UI."""

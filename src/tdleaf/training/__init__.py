@@ -1,0 +1,1 @@
+"""The training loop, its rounds, checkpoints and the run folder. It knows no game."""

@@ -1,0 +1,49 @@
+"""Training in one thread, without Ray or MLflow: the baseline of `tdleaf bench`."""
+
+import threading
+from concurrent.futures import Future
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from tdleaf.actors.worker import Worker
+from tdleaf.config.build import build_config
+from tdleaf.config.sources import Source, merge
+from tdleaf.models.interface import Model
+from tdleaf.training.folder import read_summary
+from tdleaf.training.launch import OnProgress, run_training
+from tdleaf.training.run import Run
+from tdleaf.training.start import warm_up
+
+
+class InlineActor:
+    live_actors, busy_seconds, repeated_jobs = 1, 0.0, 0
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+
+    def broadcast(self, model: Model) -> Model:
+        return model
+
+    def submit(self, method: str, *arguments: Any) -> Future[Any]:
+        done = Future[Any]()
+        done.set_result(getattr(self._worker, method)(*arguments))
+        return done
+
+
+def train_inline(sources: list[Source], folder: Path) -> dict[str, Any]:
+    folder.mkdir()
+    return run_inline(Run(folder, build_config(sources), list(merge(sources))))
+
+
+def run_inline(
+    run: Run, stop: threading.Event | None = None, on_progress: OnProgress = lambda now: None
+) -> dict[str, Any]:
+    warm_up(run.config)
+    worker = Worker()
+    worker.prepare(".")
+    with closing(worker):
+        run_training(
+            run, InlineActor(worker), lambda folder: None, stop or threading.Event(), on_progress
+        )
+    return read_summary(run.folder)

@@ -1,0 +1,188 @@
+"""From a checked run to a finished one: the folder, the tracker, Ray and the signals."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from tdleaf.actors.worker import Worker
+from tdleaf.cluster.jobs import ActorPool
+from tdleaf.cluster.options import ClusterOptions
+from tdleaf.config.build import build_config, settings_of, to_toml
+from tdleaf.config.effects import check_effects
+from tdleaf.config.privacy import public_opponent, public_settings
+from tdleaf.config.schema import Config
+from tdleaf.config.sources import Source, merge
+from tdleaf.errors import InputError, reason_for
+from tdleaf.games.interface import load_game
+from tdleaf.models.file import FILE_NAME
+from tdleaf.storage.files import write_text
+from tdleaf.storage.reports import untouched_reports
+from tdleaf.system.threads import in_background
+from tdleaf.tracking.events import EventLog
+from tdleaf.tracking.store import is_embedded_here
+from tdleaf.tracking.sync_process import SyncProcess
+from tdleaf.training.folder import (
+    CONFIG,
+    SUMMARY,
+    check_free,
+    lock_run_dir,
+    mark_failed,
+    new_folder,
+    read_summary,
+    refuse_job_scratch,
+    write_summary,
+)
+from tdleaf.training.run import Run, resumed_run
+from tdleaf.training.state import Progress
+
+OnProgress: TypeAlias = Callable[[Progress], None]
+Summary: TypeAlias = dict[str, Any]
+
+_PUBLIC_CONFIG = ".public-config.toml"
+
+log = logging.getLogger("tdleaf")
+
+
+def train(
+    sources: list[Source],
+    out: Path | None,
+    cluster: ClusterOptions,
+    on_progress: OnProgress = lambda now: None,
+) -> tuple[Path, Summary]:
+    config = build_config(sources)
+    check_effects(sources, [config])
+    if cluster.address is None:
+        load_game().check(config)
+    folder = out.expanduser().absolute() if out else new_folder(Path("runs").absolute())
+    with lock_run_dir(folder):
+        check_free(folder)
+        run = Run(folder, config, list(merge(sources)))
+        write_config(run)
+        try:
+            return folder, _launch(run, cluster, on_progress)
+        finally:
+            has_begun = EventLog(folder).path.exists()
+            if not has_begun:  # so that the same command can be given again
+                (folder / CONFIG).unlink(missing_ok=True)
+
+
+def resume(
+    folder: Path,
+    changes: list[Source],
+    cluster: ClusterOptions,
+    on_progress: OnProgress = lambda now: None,
+) -> tuple[Path, Summary]:
+    folder = folder.expanduser().absolute()
+    if not (folder / CONFIG).is_file():
+        raise InputError(f"{folder}: it is not a run folder: it has no {CONFIG}")
+    with lock_run_dir(folder):
+        run = resumed_run(folder, changes)
+        if not run.is_finished:
+            return folder, _launch(run, cluster, on_progress)
+        log.info("This run has spent its budget. A larger --minutes or --games extends it.")
+        with SyncProcess(folder) as mlflow_sync:
+            mlflow_sync.follow(folder)
+        return folder, tracked_summary(folder)
+
+
+def _launch(run: Run, cluster: ClusterOptions, on_progress: OnProgress) -> Summary:
+    stop = threading.Event()
+    try:
+        with cluster_ready(run.folder, run.config, cluster, stop) as mlflow_sync:
+            from tdleaf.cluster.pool import RayActorPool
+
+            with RayActorPool(Worker, cluster.working_folder, cluster.most_actors) as pool:
+                pool.wait_until_ready()
+                log.info("Training with %d actors into %s", pool.live_actors, run.folder)
+                with stopping_on_signals(stop):
+                    run_training(run, pool, mlflow_sync.follow, stop, on_progress)
+    finally:
+        summary = tracked_summary(run.folder) if (run.folder / SUMMARY).exists() else {}
+    return summary
+
+
+@contextmanager
+def cluster_ready(
+    folder: Path, config: Config, cluster: ClusterOptions, stop: threading.Event
+) -> Iterator[SyncProcess]:
+    """MLflow, Ray and the compiler are all slow to start, so they start together."""
+    if is_embedded_here():
+        refuse_job_scratch(Path("mlflow.db"), "Set MLFLOW_TRACKING_URI")
+    with SyncProcess(folder, is_hurried=stop.is_set) as mlflow_sync:
+        from tdleaf.cluster.connection import connected
+        from tdleaf.training.start import warm_up
+
+        compiling = in_background(warm_up, config)
+        log.info("Joining Ray at %s", cluster.address) if cluster.address else log.info(
+            "Starting Ray"
+        )
+        with connected(cluster.address, cluster.local_cpus):
+            compiling.result()
+            yield mlflow_sync
+
+
+def run_training(
+    run: Run,
+    pool: ActorPool,
+    follow: Callable[[Path], None],
+    stop: threading.Event,
+    on_progress: OnProgress,
+    parent: Path | None = None,
+) -> str:
+    """Train, and tell the tracker truly how that ended. `parent` is the folder of a sweep."""
+    from tdleaf.training.loop import TrainingLoop
+
+    folder, tracking = run.folder, run.config.tracking
+    events, settings = EventLog(folder), public_settings(settings_of(run.config))
+    write_config(run)
+    write_text(folder / _PUBLIC_CONFIG, to_toml(settings))
+    events.start(tracking.experiment, tracking.name or folder.name, settings, parent)
+    follow(folder)
+
+    def end(status: str, reason: str = "") -> None:
+        names = {FILE_NAME: FILE_NAME, _PUBLIC_CONFIG: CONFIG} | untouched_reports(folder)
+        events.end(status, names, reason=reason, upload_as=names)
+
+    try:
+        status = TrainingLoop(run, pool, stop, on_progress).run()
+    except BaseException as error:
+        reason = reason_for(error)
+        for opponent in run.config.sparring.opponents:
+            reason = reason.replace(opponent, public_opponent(opponent))
+        # A full disk must not hide the first error.
+        with suppress(OSError, InputError):
+            mark_failed(folder, reason)
+        with suppress(OSError):
+            end("failed", reason)
+        raise
+    end(status)
+    return status
+
+
+def write_config(run: Run) -> None:
+    write_text(run.folder / CONFIG, to_toml(settings_of(run.config)))
+
+
+def tracked_summary(folder: Path) -> Summary:
+    """The summary, with the MLflow run's id, which may have come after it was written."""
+    summary = read_summary(folder)
+    with suppress(OSError):  # the id is in tracking.json too
+        write_summary(folder, summary)
+    return summary
+
+
+@contextmanager
+def stopping_on_signals(stop: threading.Event) -> Iterator[None]:
+    """Ctrl-C and SIGTERM ask for a checkpoint. Ray sets its own handler as it starts."""
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if is_main_thread else ()
+    before = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,130 @@
+"""The training loop: actors play rounds, the learner learns from them, and new weights go out."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+from tdleaf.actors.specs import Rollout
+from tdleaf.cluster.jobs import ActorPool
+from tdleaf.config.schedules import value_at
+from tdleaf.errors import TdleafError
+from tdleaf.learner.learner import DivergedError, Hyperparameters
+from tdleaf.training.recorder import Recorder
+from tdleaf.training.rounds import Round, Rounds
+from tdleaf.training.run import Run
+from tdleaf.training.sparring import next_node_limit
+from tdleaf.training.start import start_from
+from tdleaf.training.state import Progress
+from tdleaf.training.strength_checks import StrengthChecks
+
+_FIRST_CHECKPOINT_SECONDS = 3
+_LAST_CHECK_SECONDS = 30
+_POLL_SECONDS = 0.2
+
+
+class TrainingLoop:
+    def __init__(
+        self,
+        run: Run,
+        pool: ActorPool,
+        stop: threading.Event,
+        on_progress: Callable[[Progress], None],
+    ) -> None:
+        self._config, self._stop, self._on_progress = run.config, stop, on_progress
+        start = start_from(run)
+        self._state, self._learner = start.state, start.learner
+        self._model = self._learner.model()
+        self._checks = StrengthChecks(run.config, pool, start.state, start.snapshot)
+        self._recorder = Recorder(run, start.state, pool)
+        self._origin_of_time = time.monotonic() - start.state.seconds
+        self._next_checkpoint = start.state.seconds + min(
+            _FIRST_CHECKPOINT_SECONDS, run.config.checkpoint.seconds
+        )
+        self._rounds = Rounds(run.config, pool, start.state)
+        self._rounds.start(start.playing)
+        self._rounds.start(self._model)
+
+    def run(self) -> str:
+        """Returns `finished`, or `stopped` if it was asked to stop first."""
+        self._recorder.keep_later_model()
+        if self._state.games == 0:
+            self._save("running")
+        for games, model in self._recorder.unchecked_snapshots():
+            self._checks.check(games, model)
+        try:
+            for played_round, rollout in self._played_rounds():
+                self._learn(played_round, rollout)
+                self._rounds.start(self._model)
+        except DivergedError:
+            raise  # and the last checkpoint stands
+        except TdleafError:
+            self._save("failed")
+            raise
+        finally:
+            self._rounds.cancel()
+        return self._finish()
+
+    def _played_rounds(self) -> Iterator[tuple[Round, Rollout]]:
+        while self._progress() < 1 and not self._stop.is_set():
+            if self._rounds.in_play[0].wait(_POLL_SECONDS):
+                yield self._rounds.take()
+            self._keep_records()
+
+    def _learn(self, played_round: Round, rollout: Rollout) -> None:
+        config, state = self._config, self._state
+        hyper = Hyperparameters(
+            lam=value_at(config.td.lam, played_round.progress),
+            rate=value_at(config.optimiser.rate, played_round.progress),
+            replays=value_at(config.replay.batches, played_round.progress),
+        )
+        started, cpu_before = time.monotonic(), time.thread_time()
+        error = self._learner.update(rollout.games, hyper)
+        self._model = self._learner.model()
+        state.count(rollout.games, rollout.cpu_seconds + time.thread_time() - cpu_before)
+        self._recorder.note(played_round, rollout, hyper, error, time.monotonic() - started)
+        if config.sparring.opponents and config.sparring.follow:
+            state.opponent_nodes = next_node_limit(state.opponent_nodes, rollout.games)
+
+    def _keep_records(self) -> None:
+        state = self._state
+        state.seconds = time.monotonic() - self._origin_of_time
+        if self._checks.is_due(self._progress()):
+            self._recorder.save_snapshot(self._model)
+            self._checks.start(self._model, self._progress())
+        self._log_checks()
+        self._recorder.log_if_due(self._model)
+        if state.seconds >= self._next_checkpoint and not self._learner.dead_rounds:
+            self._save("running")
+            self._next_checkpoint = state.seconds + self._config.checkpoint.seconds
+        rate = self._recorder.games_per_second
+        self._on_progress(
+            Progress(min(self._progress(), 1), state.games, state.seconds, rate, state.win_rates)
+        )
+
+    def _finish(self) -> str:
+        self._recorder.log_window(self._model)
+        status = "finished" if self._progress() >= 1 else "stopped"
+        if status == "finished":
+            self._learner.check_alive()
+            self._recorder.save_samples(self._model)
+            deadline = time.monotonic() + _LAST_CHECK_SECONDS
+            while not self._checks.wait(_POLL_SECONDS):
+                if self._stop.is_set() or time.monotonic() > deadline:
+                    status = "stopped" if self._stop.is_set() else status
+                    break
+        self._log_checks()
+        self._save(status)
+        return status
+
+    def _log_checks(self) -> None:
+        for games, metrics in self._checks.results():
+            self._recorder.events.metrics(games, metrics)
+
+    def _save(self, status: str) -> None:
+        in_play, snapshot = self._rounds.in_play, self._checks.snapshot
+        models = {"playing": in_play[0].model if in_play else self._model}
+        models |= {"snapshot": snapshot} if snapshot else {}
+        self._recorder.save(self._model, self._learner.state(), models, status)
+
+    def _progress(self) -> float:
+        return self._config.progress(self._state.games, self._state.seconds)

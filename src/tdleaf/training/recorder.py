@@ -1,0 +1,135 @@
+"""Writing down a run as it goes: metrics, snapshots, checkpoints, the model and the summary."""
+
+import dataclasses
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.metadata import version
+
+from tdleaf.actors.specs import Rollout
+from tdleaf.cluster.jobs import ActorPool
+from tdleaf.config.build import settings_of
+from tdleaf.config.privacy import public_origin
+from tdleaf.errors import InputError
+from tdleaf.games.interface import load_game
+from tdleaf.games.trajectory import Trajectories
+from tdleaf.learner.learner import Hyperparameters
+from tdleaf.models.file import FILE_NAME, read_model_file, save_model
+from tdleaf.models.interface import Model, Tensors
+from tdleaf.storage.reports import publishing
+from tdleaf.tracking.events import EventLog
+from tdleaf.training.checkpoints import Checkpoint, save_checkpoint
+from tdleaf.training.folder import (
+    CHECKPOINTS,
+    SNAPSHOTS,
+    numbered_file,
+    numbered_files,
+    write_summary,
+)
+from tdleaf.training.metrics import Adviser, Window
+from tdleaf.training.rounds import Round
+from tdleaf.training.run import Run
+from tdleaf.training.sparring import own_score
+from tdleaf.training.state import RunState
+
+_TOTALS = {"games", "positions", "seconds", "cpu_seconds"}
+_SUMMARISED = _TOTALS | {"nodes", "yardstick_cpu_seconds", "win_rates", "resumed_from_games"}
+
+log = logging.getLogger("tdleaf")
+
+
+class Recorder:
+    def __init__(self, run: Run, state: RunState, pool: ActorPool) -> None:
+        self._run, self._state, self._pool = run, state, pool
+        self.events = EventLog(run.folder)
+        self.games_per_second = 0.0
+        self._window, self._adviser = Window(pool), Adviser()
+        self._latest: Trajectories | None = None
+        self._scheduled: dict[str, float] = {}
+
+    def note(
+        self,
+        played_round: Round,
+        rollout: Rollout,
+        hyper: Hyperparameters,
+        error: float,
+        seconds: float,
+    ) -> None:
+        """Count a round that took the learner so many seconds."""
+        staleness = len(self._latest.episodes) if self._latest else 0
+        self._window.add(rollout.games, error, staleness, seconds)
+        self._latest = rollout.games
+        self._scheduled = {
+            "search.depth": played_round.limit.depth or 0,
+            "search.nodes": played_round.limit.nodes or 0,
+            "td.lambda": hyper.lam,
+            "optimiser.rate": hyper.rate,
+            "replay.batches": hyper.replays,
+            "rounds.games": len(rollout.games.episodes),
+        }
+        for fault in rollout.faults:
+            log.warning("A game was cut off: %s", fault)
+
+    def log_if_due(self, model: Model) -> None:
+        if self._window.seconds >= min(max(1, self._state.seconds / 50), 30):
+            self.log_window(model)
+
+    def log_window(self, model: Model) -> None:
+        if not (self._window.games and self._latest):
+            return
+        state, metrics = self._state, self._window.metrics() | self._scheduled
+        metrics |= {"seconds": state.seconds, "cpu_seconds": state.cpu_seconds}
+        metrics |= load_game().metrics(model, self._latest)
+        if self._run.config.sparring.opponents:
+            metrics["sparring.nodes"] = state.opponent_nodes
+            metrics["win_rate/sparring"] = own_score(self._latest)
+        self.events.metrics(state.games, metrics)
+        self._adviser.observe(metrics, self._window.seconds)
+        self.games_per_second, self._window = metrics["games_per_second"], Window(self._pool)
+
+    def keep_later_model(self) -> None:
+        """After its newest checkpoint is lost, a run goes on from before its saved model."""
+        path = self._run.folder / FILE_NAME
+        with suppress(InputError):
+            games = read_model_file(path).origin.get("games", 0)
+            if games > self._state.games:
+                kept = shutil.copy2(path, path.with_stem(f"model-{games}"))
+                log.warning("The model after %s games is kept as %s", f"{games:,}", kept)
+
+    def save_snapshot(self, model: Model) -> None:
+        folder = self._run.folder / SNAPSHOTS
+        folder.mkdir(exist_ok=True)
+        save_model(self._with_origin(model), numbered_file(folder, self._state.games))
+
+    def unchecked_snapshots(self) -> Iterator[tuple[int, Model]]:
+        """Those whose games were still in play when the run was stopped or killed."""
+        checked = {
+            event["games"]
+            for event, _ in self.events.read()
+            if "win_rate/material" in event.get("values", ())
+        }
+        for path in numbered_files(self._run.folder / SNAPSHOTS):
+            if int(path.stem) not in checked:
+                with suppress(InputError):
+                    yield int(path.stem), read_model_file(path)
+
+    def save(self, model: Model, learner: Tensors, models: dict[str, Model], status: str) -> None:
+        run = self._run
+        checkpoint = Checkpoint(settings_of(run.config), run.given, self._state, learner, models)
+        save_checkpoint(run.folder / CHECKPOINTS, checkpoint)
+        save_model(self._with_origin(model), run.folder / FILE_NAME)
+        counters = self._state.model_dump(include=_SUMMARISED, exclude_none=True)
+        summary = {"version": 1, "status": status, **counters, "weights_sha256": model.sha256}
+        write_summary(run.folder, summary)
+
+    def save_samples(self, model: Model) -> None:
+        with publishing(self._run.folder) as folder:
+            load_game().write_samples(model, self._latest, self._run.folder.name, folder)
+
+    def _with_origin(self, model: Model) -> Model:
+        origin = self._state.model_dump(include=_TOTALS)
+        origin |= {"tdleaf": version("tdleaf"), "settings": settings_of(self._run.config)}
+        if self._state.started_from:
+            origin["started_from"] = self._state.started_from
+        return dataclasses.replace(model, origin=public_origin(origin))

@@ -1,0 +1,53 @@
+"""The point that training starts from: random weights, a given model, or a checkpoint."""
+
+from dataclasses import dataclass
+
+from tdleaf.actors.specs import RolloutSpec
+from tdleaf.config.schema import Config, ReplaySettings
+from tdleaf.errors import InputError
+from tdleaf.games.interface import load_game
+from tdleaf.jit.cache import compile_lock
+from tdleaf.learner.learner import Hyperparameters, Learner
+from tdleaf.models.interface import Model
+from tdleaf.search.limits import Limit
+from tdleaf.training.folder import CHECKPOINTS
+from tdleaf.training.run import Run
+from tdleaf.training.state import RunState
+
+
+@dataclass(frozen=True)
+class Start:
+    learner: Learner
+    state: RunState
+    playing: Model  # the weights for the first round; the second gets the learner's
+    snapshot: Model | None = None
+
+
+def start_from(run: Run) -> Start:
+    config, checkpoint, game = run.config, run.checkpoint, load_game()
+    if checkpoint is None:
+        model = game.initial_model(config)
+        state = RunState(opponent_nodes=config.sparring.nodes, started_from=model.origin)
+        return Start(Learner(model, config, game.step_dtype), state, model)
+    try:
+        learner = Learner(checkpoint.models["playing"], config, game.step_dtype)
+        learner.restore(checkpoint.learner, game.are_sound)
+    except (IndexError, KeyError, ValueError) as error:
+        raise InputError(f"{run.folder / CHECKPOINTS}: the newest is damaged: {error}") from None
+    state = checkpoint.state.model_copy(update={"resumed_from_games": checkpoint.state.games})
+    if checkpoint.settings["sparring.nodes"] != config.sparring.nodes:
+        state.opponent_nodes = config.sparring.nodes
+    return Start(learner, state, checkpoint.models["playing"], checkpoint.models.get("snapshot"))
+
+
+def warm_up(config: Config) -> None:
+    """Compile what this run needs, or load it, so that no training time goes on that."""
+    game = load_game()
+    model, spec = game.baseline(), RolloutSpec(seed=0, first_game=0, games=1, limit=Limit(depth=1))
+    games = game.actor().rollout(spec, model).games
+    with compile_lock():
+        small = config.model_copy(update={"replay": ReplaySettings(positions=10_000)})
+        Learner(model, small, game.step_dtype).update(
+            games, Hyperparameters(0.5, rate=0, replays=1)
+        )
+        game.metrics(model, games)

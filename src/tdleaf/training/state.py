@@ -1,0 +1,44 @@
+"""Where a run stands, apart from its weights. It is all in each checkpoint."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+
+if TYPE_CHECKING:
+    from tdleaf.games.trajectory import Trajectories
+
+
+class RunState(BaseModel):
+    games: int = 0
+    positions: int = 0
+    nodes: int = 0
+    seconds: float = 0  # of training, from the first game
+    cpu_seconds: float = 0  # of the actors' games and the learner's updates
+    resumed_from_games: int | None = None
+    started_from: dict[str, Any] = {}  # the origin of the model that `model.init` named
+    opponent_nodes: float = 1  # in sparring
+
+    checks: int = 0  # of strength, started so far
+    checked_cpu_seconds: float = 0  # `cpu_seconds` at the last of them
+    yardstick_cpu_seconds: float = 0
+    snapshots: int = 0  # that have served as yardsticks
+    snapshot_elo: float = 0  # of the one that serves now, over the first
+    win_rates: dict[str, float] = {}
+
+    def count(self, games: "Trajectories", cpu_seconds: float) -> None:
+        self.games += len(games.episodes)
+        self.positions += len(games.steps)
+        self.nodes += int(games.episodes["nodes"].sum())
+        self.cpu_seconds += cpu_seconds
+
+
+@dataclass(frozen=True)
+class Progress:
+    """For showing to the user."""
+
+    fraction: float  # of the budget
+    games: int
+    seconds: float
+    games_per_second: float
+    win_rates: dict[str, float]

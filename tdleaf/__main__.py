@@ -1,5 +1,0 @@
-"""`python -m tdleaf`."""
-
-from tdleaf.cli import main
-
-main()

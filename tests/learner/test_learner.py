@@ -1,0 +1,245 @@
+"""TD-Leaf on real games: values, gradients, targets and updates."""
+
+import functools
+
+import numba
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tdleaf.actors.actor import ChessActor
+from tdleaf.actors.specs import RolloutSpec
+from tdleaf.config.build import build_config
+from tdleaf.config.schema import PlaySettings
+from tdleaf.config.sources import Source
+from tdleaf.games.chess.steps import STEP
+from tdleaf.games.trajectory import Trajectories
+from tdleaf.learner.gradients import TdGradient
+from tdleaf.learner.learner import DivergedError, Hyperparameters, Learner
+from tdleaf.learner.optimisers import Adam
+from tdleaf.learner.replay import Replay
+from tdleaf.learner.targets import Rule, targets
+from tdleaf.models.nnue.architecture import Nnue
+from tdleaf.models.parameters import dequantise, zeros
+from tdleaf.models.value_function import forward
+from tdleaf.search.limits import Limit
+from tests.helpers import LINEAR, NET, SHAPES, SPLINE, noisy_model
+
+RULE = Rule(lam=0.5, gamma=1.0, n=0, stride=1, only_foreseen=False)
+UNIT_GAIN = float(np.tanh(0.25))  # the value of a pawn at which J = tanh(output)
+
+
+def learner_for(model, **settings):
+    settings = {key.replace("__", "."): value for key, value in settings.items()}
+    given = {
+        "replay.positions": 10_000,
+        "td.pawn": UNIT_GAIN,
+        "model.kind": model.architecture.kind,
+    }
+    return Learner(model, build_config([Source("test", given | settings)]), STEP)
+
+
+@functools.cache
+def games_of(shape, count=6):
+    batch = RolloutSpec(
+        seed=3, first_game=0, games=count, limit=Limit(depth=2), play=PlaySettings(max_plies=150)
+    )
+    return ChessActor().rollout(batch, noisy_model(shape)).games
+
+
+@numba.njit
+def _forward(workspace, weights, steps, values):
+    forward(workspace, weights, steps, values)
+
+
+def values_of(shape, weights, steps):
+    values, function = np.zeros(len(steps)), shape.value_function(UNIT_GAIN)
+    _forward(function.workspace(len(steps)), function.views(weights.tensors), steps, values)
+    return values
+
+
+def errors_of(shape, weights, game, rule=RULE):
+    values = values_of(shape, weights, game.steps)
+    return targets(rule, game.steps, values, game.episodes[0]["terminated"]) - values
+
+
+def td_for(shape, games, weights, gradient):
+    td = TdGradient(shape.value_function(UNIT_GAIN), weights, gradient)
+    td.make_room(games.episodes)
+    return td
+
+
+def gradient_of(shape, games, rule=RULE):
+    gradient, weights = zeros(shape), dequantise(noisy_model(shape))
+    if shape is NET:  # or a sum could sit on the activation's corner, where rounding decides
+        weights.tensors["bias"] += 1e-5
+    td_for(shape, games, weights, gradient).compute(rule, games)
+    return gradient.flat
+
+
+def assert_close(gradient, expected):
+    assert np.linalg.norm(gradient - expected) < 1e-4 * np.linalg.norm(expected)
+
+
+def returns(values, result, terminated=True, foreseen=True, **rule):
+    """Of a game that is no chess: its steps have only the fields that every game's have."""
+    steps = np.zeros(len(values), [("reward", float), ("player", int), ("foreseen", bool)])
+    steps["reward"][-len(np.atleast_1d(result)) :], steps["foreseen"] = result, foreseen
+    return targets(RULE._replace(**rule), steps, np.array(values, float), terminated)
+
+
+def test_rewards_may_come_at_any_step():
+    assert returns([0, 0, 0], result=[1, 2, 4], lam=1.0, gamma=0.5) == pytest.approx([3, 4, 4])
+
+
+def test_worked_targets():
+    assert returns([0, 0.2, -0.1], result=1) == pytest.approx([0.325, 0.45, 1])
+    assert returns([0, -0.2, 0.1], result=-1) == pytest.approx([-0.325, -0.45, -1])
+    assert returns([0, 0.2, -0.1], result=1, n=2) == pytest.approx([-0.1, 1, 1])
+
+
+def test_a_game_that_was_truncated_bootstraps_and_is_no_draw():
+    assert returns([0.2, 0.4, 0.8], result=0, terminated=False) == pytest.approx([0.6, 0.8, 0.8])
+    assert returns([0.2, 0.4, 0.8], result=0) == pytest.approx([0.4, 0.4, 0])
+
+
+def test_with_a_move_as_the_step_each_side_has_its_own_episode():
+    assert returns([0, 0.1, 0.2, 0.3], result=1, stride=2) == pytest.approx([0.6, 0.65, 1, 1])
+
+
+def test_an_unforeseen_gain_is_not_learned_but_a_loss_is():
+    td_0 = functools.partial(returns, [0, 0.6, 0.2], result=0, lam=0.0, only_foreseen=True)
+    assert td_0(foreseen=False) == pytest.approx([0, 0.2, 0])
+    assert td_0(foreseen=True) == pytest.approx([0.6, 0.2, 0])
+
+
+def test_td_pawn_is_the_value_of_a_pawn():
+    gain = LINEAR.value_function(0.25).workspace(2).gain
+    assert np.tanh(gain * 100 / 400) == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_learner_sees_what_the_actor_scored(shape):
+    steps = games_of(shape).steps
+    expected = np.where(steps["terminal"], np.sign(steps["score"]), np.tanh(steps["score"] / 400))
+    assert np.ptp(expected) > 0.2
+    assert values_of(shape, dequantise(noisy_model(shape)), steps) == pytest.approx(
+        expected, abs=1.1 / 400
+    )
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_gradient_matches_finite_differences(shape):
+    game, weights = games_of(shape).split(1)[0], dequantise(noisy_model(shape))
+    errors = errors_of(shape, weights, game)
+    gradient = zeros(shape)
+    gradient.flat[:] = gradient_of(shape, game)
+    for name in shape.tensors:
+        slopes, tensor = gradient.tensors[name].ravel(), weights.tensors[name].reshape(-1)
+        ranked = np.argsort(-np.abs(slopes))
+        for index in [*ranked[:4], *ranked[:: max(len(ranked) // 8, 1)]]:
+            original, sides = tensor[index], []
+            for nudge in (1e-3, -1e-3):
+                tensor[index] = original + nudge
+                sides.append(errors @ values_of(shape, weights, game.steps))
+            tensor[index] = original
+            assert slopes[index] == pytest.approx((sides[0] - sides[1]) / 2e-3, rel=0.02, abs=2e-4)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_colour_flipped_game_gives_the_same_update(shape):
+    games = games_of(shape)
+    steps, episodes = games.steps.copy(), games.episodes.copy()
+    planes = steps["planes"].byteswap()
+    planes[:, 0] ^= ~(planes[:, 2] & planes[:, 3])
+    steps["planes"], steps["side"], steps["score"] = planes, 1 - steps["side"], -steps["score"]
+    steps["reward"] *= -1
+    assert_close(gradient_of(shape, Trajectories(steps, episodes)), gradient_of(shape, games))
+
+
+def test_the_order_of_games_does_not_matter():
+    backwards = Trajectories.join(games_of(NET).split(1)[::-1])
+    assert_close(gradient_of(NET, backwards), gradient_of(NET, games_of(NET)))
+
+
+@pytest.mark.parametrize("shape", [LINEAR, SPLINE])
+@settings(max_examples=10)
+@given(st.floats(0, 1), st.floats(0, 1), st.sampled_from([1, 2]), st.booleans())
+def test_with_fixed_weights_both_views_give_the_same_update(
+    shape, lam, gamma, stride, only_foreseen
+):
+    games, weights, total = games_of(shape), dequantise(noisy_model(shape)), zeros(shape).flat
+    rule = Rule(lam, gamma, 0, stride, only_foreseen)
+    td_for(shape, games, weights, zeros(shape)).follow_traces(rule, games, 1.0, total)
+    assert_close(total, gradient_of(shape, games, rule))
+
+
+def test_plain_sgd_is_the_textbook_update():
+    """w ← w + α Σ_t ∇J(t) Σ_{j ≥ t} (γλ)^(j-t) d_j, worked out for the tempo weight."""
+    game, model = games_of(LINEAR).split(1)[0], noisy_model(LINEAR)
+    game = Trajectories(game.steps.copy(), game.episodes.copy())
+    game.episodes["terminated"], game.episodes["result"] = True, 1
+    game.steps["reward"][-1] = 1
+    learner = learner_for(model, td__gamma=0.9, optimiser__kind="sgd")
+    tempo = learner.weights.tensors["offsets"]
+    before, values = tempo[0], values_of(LINEAR, learner.weights, game.steps)
+    learner.update(game, Hyperparameters(lam=0.7, rate=0.01, replays=0))
+
+    d = np.append(0.9 * values[1:], 1) - values
+    slopes = (1 - values**2) * np.where(game.steps["side"], -1, 1) * ~game.steps["terminal"]
+    change = sum(
+        slopes[t] * 0.63 ** (j - t) * d[j] for t in range(len(d)) for j in range(t, len(d))
+    )
+    assert tempo[0] - before == pytest.approx(0.01 * change, rel=1e-3)
+
+
+def test_adam_teaches_a_whole_team_what_one_unit_saw():
+    """Adam's first step is ±rate whatever the slope, so each factor adds just its share."""
+    shape = Nnue(kind="net", width=32)
+    weights, gradient = zeros(shape), zeros(shape)
+    knight, (b, c, f, g, h) = 2, (1, 2, 5, 6, 7)
+    # [piece, rank, file, the unit's file, its team]
+    gradient.tensors["inputs"].reshape(12, 8, 8, 8, 4)[knight, 3, b, c, 1] = 5
+    Adam(shape.factors()).step(weights, gradient, rate=1, positions=1, number=1)
+    moved = weights.tensors["inputs"].reshape(12, 8, 8, 8, 4)
+    assert np.sum(moved > 1e-6) == np.sum(moved[knight, ..., 1] > 1e-6) == 8 * 8 * 8
+    assert moved[knight, 3, b, c, 1] == moved.max()
+    left_of_unit, right_of_unit = moved[knight, :, f, g, 1], moved[knight, :, h, g, 1]
+    assert left_of_unit - right_of_unit == pytest.approx([1, 1, 1, 2, 1, 1, 1, 1], rel=1e-4)
+
+
+@pytest.mark.parametrize(("view", "lam"), [("forward", 0.7), ("backward", 0)])
+def test_the_td_error_is_that_of_the_weights_before_the_round(view, lam):
+    games, model = games_of(LINEAR), noisy_model(LINEAR)
+    rule = RULE._replace(lam=float(lam))
+    errors = [errors_of(LINEAR, dequantise(model), game, rule) for game in games.split(1)]
+    learner = learner_for(model, td__view=view, optimiser__kind="sgd")
+    reported = learner.update(games, Hyperparameters(lam=0.7, rate=0.02, replays=5))
+    assert reported == pytest.approx(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
+
+
+def test_a_diverging_learner_says_so():
+    learner = learner_for(noisy_model(NET))
+    with pytest.raises(DivergedError, match=r"Lower optimiser\.rate"):
+        learner.update(games_of(NET), Hyperparameters(lam=0.7, rate=1e6, replays=1))
+
+
+def test_weights_that_are_not_numbers_are_never_given_out():
+    learner = learner_for(noisy_model(NET))
+    learner.weights.tensors["bias"][0] = np.nan
+    with pytest.raises(DivergedError, match="not numbers"):
+        learner.update(games_of(NET), Hyperparameters(lam=0.7, rate=1e-3, replays=0))
+
+
+def test_replay_holds_the_latest_whole_games():
+    games, replay = games_of(NET).split(1), Replay(STEP, capacity=400)
+    for game in games * 3:
+        replay.add(game)
+    fitting = np.cumsum([len(game.steps) for game in games[::-1]]) <= 400
+    latest = {game.steps.tobytes() for game, fits in zip(games[::-1], fitting, strict=True) if fits}
+    sampled = {
+        game.steps.tobytes() for game in replay.sample(100, np.random.default_rng(0)).split(1)
+    }
+    assert 1 < len(sampled) < len(games)
+    assert sampled == latest

@@ -1,1 +1,0 @@
-"""All of MLflow, and the plots and reports that go into it."""
