@@ -13,7 +13,7 @@ from ray.exceptions import RayError
 from tdleaf.cluster.internals import free_cpus_by_node
 from tdleaf.cluster.jobs import JobQueue
 from tdleaf.cluster.options import MAX_ACTORS
-from tdleaf.cluster.supervisor import ActorSupervisor
+from tdleaf.cluster.supervisor import ActorSupervisor, RayActor, Timeouts
 from tdleaf.errors import TdleafError
 from tdleaf.models.interface import Model
 
@@ -140,6 +140,7 @@ class RayActorPool:
                 vacancies += [(ours[node_id] + index, node_id) for index in range(free)]
         for _, node_id in sorted(vacancies)[: self._most - len(self._supervisors)]:
             if not self._closed.is_set():
-                supervisor = ActorSupervisor(self._worker, nodes[node_id], self._jobs, self._folder)
+                actor = RayActor(self._worker, nodes[node_id])
+                supervisor = ActorSupervisor(actor, self._jobs, self._folder, Timeouts())
                 supervisor.start()
                 self._supervisors = [*self._supervisors, supervisor]

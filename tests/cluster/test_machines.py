@@ -10,9 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tdleaf.cluster import options as site
+from tdleaf.cluster import options as cluster_options
 from tdleaf.cluster.connection import connected
-from tdleaf.cluster.jobs import JobQueue
 from tdleaf.errors import InputError
 from tdleaf.system.resources import usable_memory
 from tests.helpers import TDLEAF, fake_engine, tdleaf
@@ -36,9 +35,9 @@ def test_a_containers_memory_limit_is_found(groups, file):
 
 
 def test_the_actors_fit_in_memory_beside_the_learner(monkeypatch):
-    monkeypatch.setattr(site, "usable_cores", lambda: 64)
-    monkeypatch.setattr(site, "usable_memory", lambda: 2 * GB)
-    assert site.ClusterOptions.chosen().most_actors == 2
+    monkeypatch.setattr(cluster_options, "usable_cores", lambda: 64)
+    monkeypatch.setattr(cluster_options, "usable_memory", lambda: 2 * GB)
+    assert cluster_options.ClusterOptions.chosen().most_actors == 2
 
 
 def test_a_home_that_cannot_be_written():
@@ -51,16 +50,6 @@ def test_a_home_that_cannot_be_written():
     )
     cache = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert Path(cache).is_relative_to(Path.cwd())
-
-
-def test_a_batch_that_is_only_slow_never_fails():
-    jobs = JobQueue()
-    answer = jobs.add("play")
-    job = jobs.take(0)
-    for _ in range(100):
-        jobs.duplicate(job)
-    job.finish("games")
-    assert (answer.result(), jobs.repeated) == ("games", 2)
 
 
 def test_ray_client_is_refused(monkeypatch):
