@@ -5,9 +5,11 @@ another file. Each function's folder is therefore named by all the source that i
 """
 
 import ast
+import contextlib
 import functools
 import hashlib
 import importlib.util
+import itertools
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -19,6 +21,7 @@ from filelock import FileLock
 from tdleaf.system.user_folders import cache_folder
 
 CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder()).absolute()
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
 def compile_lock() -> FileLock:
@@ -32,8 +35,8 @@ def folder_for(*functions: Callable[..., Any]) -> Path:
     while waiting:
         if (module := waiting.pop()) not in reached:
             reached.add(module)
-            waiting += _own_imports(module)
-    callees = [function.__qualname__ for function in functions[1:]]
+            waiting += (name for name in _imports(module) if _is_followed(name, module))
+    callees = [f"{function.__module__}.{function.__qualname__}" for function in functions[1:]]
     sources = [_source(module) for module in sorted(reached)]
     return CACHE / "compiled" / hashlib.sha256("".join(callees + sources).encode()).hexdigest()[:16]
 
@@ -43,23 +46,43 @@ def _source(module: str) -> str:
     return Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
 
 
+def _is_followed(name: str, importer: str) -> bool:
+    """All but other libraries. By now the module is loaded, so no path need be guessed."""
+    file, package = getattr(sys.modules.get(name), "__file__", None) or "", _package(name)
+    if not file.endswith(".py"):
+        return False
+    if package in (_package(importer), _package(__name__)):
+        return True
+    return package not in sys.stdlib_module_names and _LIBRARY_FOLDERS.isdisjoint(Path(file).parts)
+
+
+def _package(module: str) -> str:
+    return module.partition(".")[0]
+
+
 @functools.cache
-def _own_imports(module: str) -> list[str]:
-    """Those of its own package, or of ours. By now they are loaded, so no path need be guessed."""
-    packages = {module.partition(".")[0], __name__.partition(".")[0]}
-    return [
-        name
-        for name in _imported_names(module)
-        if name.partition(".")[0] in packages and getattr(sys.modules.get(name), "__file__", None)
-    ]
-
-
-def _imported_names(module: str) -> Iterator[str]:
-    """At its top level, since compiled code can use no others."""
-    for node in ast.parse(_source(module)).body:
+def _imports(module: str) -> list[str]:
+    """Every name that it imports and that may be a module."""
+    names: list[str] = []
+    for node in _global_statements(ast.parse(_source(module))):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            for alias in node.names:  # `import a.b` gives access to `a` too
+                parts = [alias.name] if alias.asname else alias.name.split(".")
+                names += itertools.accumulate(parts, "{}.{}".format)
         elif isinstance(node, ast.ImportFrom):
             relative = "." * node.level + (node.module or "")
-            base = importlib.util.resolve_name(relative, sys.modules[module].__package__)
-            yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
+            with contextlib.suppress(ImportError):  # a script may try one that only a package can
+                base = importlib.util.resolve_name(relative, sys.modules[module].__package__)
+                names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+    return names
+
+
+def _global_statements(block: ast.AST) -> Iterator[ast.AST]:
+    """Also those under `if` and `try`. Compiled code can use no import of a function or class."""
+    for node in ast.iter_child_nodes(block):
+        # What only a type checker imports may or may not be loaded, and would change the digest.
+        if isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING"):
+            continue
+        if not isinstance(node, ast.FunctionDef | ast.ClassDef | ast.expr):
+            yield node
+            yield from _global_statements(node)
