@@ -1,7 +1,6 @@
 """What an embedded store holds after folders are resumed, copied, moved and killed."""
 
 import json
-import os
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -14,56 +13,13 @@ from mlflow.entities import ViewType
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
 
-from tdleaf.tracking.client import client_for
 from tdleaf.tracking.cursor import read_cursor
 from tdleaf.tracking.events import EventLog
 from tdleaf.tracking.follower import Follower
 from tdleaf.tracking.store import sqlite_uri, store_uri
 from tdleaf.tracking.sync_process import SyncProcess
 from tests.helpers import TESTS, wait_for
-
-
-@pytest.fixture(scope="module")
-def empty_store(tmp_path_factory):
-    """Made where the home cannot be written, from an address with an option."""
-    folder = tmp_path_factory.mktemp("store")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        patch.setenv("XDG_CACHE_HOME", os.devnull)
-        patch.setenv("MLFLOW_TRACKING_URI", "sqlite:///store.db?timeout=30")
-        client_for(store_uri())
-    assert [path.name for path in folder.iterdir()] == ["store.db"]
-    return folder / "store.db"
-
-
-@pytest.fixture
-def mlflow(empty_store, tmp_path, monkeypatch):
-    (tmp_path / "project").mkdir()
-    monkeypatch.chdir(tmp_path / "project")
-    shutil.copy(empty_store, "mlflow.db")
-    return MlflowClient(store_uri())
-
-
-def train(folder, points, lam=0, status="finished", parent=None, **ending):
-    """One command's events. With no status, it is killed."""
-    folder = Path(folder).absolute()
-    folder.mkdir(parents=True, exist_ok=True)
-    log = EventLog(folder)
-    log.start("lab", folder.name, {"td.lambda": lam}, parent and Path(parent).absolute())
-    for games, value in points.items():
-        log.metrics(games, {"loss": value})
-    (folder / "model").write_text(str(points))
-    if status:
-        log.end(status, ["model"], **ending)
-    return sync(folder)
-
-
-def sync(folder):
-    with ThreadPoolExecutor(1) as uploader:
-        follower = Follower(Path(folder).absolute(), uploader)
-        follower.catch_up(is_last=True)
-        follower.start_upload()
-    return read_cursor(Path(folder)).run_id
+from tests.tracking.folders import sync, train
 
 
 def curve(mlflow, run_id, key="loss"):

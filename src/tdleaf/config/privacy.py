@@ -6,6 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from tdleaf.config.sources import Settings
+from tdleaf.models.uris import is_mlflow_uri
 
 _PROGRAM = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|(\S*))(.*)""", re.DOTALL)
 
@@ -19,7 +20,7 @@ def public_value(key: str, value: Any) -> Any:
     if isinstance(value, list):
         return [public_value(key, part) for part in value]
     if key == "model.init" and isinstance(value, str):
-        return PurePath(value).name
+        return value if is_mlflow_uri(value) else PurePath(value).name
     if key == "sparring.opponents" and isinstance(value, str):
         return public_opponent(value)
     return value

@@ -1,12 +1,14 @@
 """Finding a model from whatever a user calls it."""
 
 import os
+import pkgutil
 from pathlib import Path
 
 from tdleaf.models.file import FILE_NAME, read_model_file
 from tdleaf.models.interface import Model
 from tdleaf.models.tables.architecture import material_model
 from tdleaf.models.tables.json_file import read_tables
+from tdleaf.models.uris import is_mlflow_uri
 
 SHIPPED = Path(__file__).with_name("shipped.safetensors")
 
@@ -22,7 +24,9 @@ def model_path(source: str | os.PathLike[str] | None) -> Path:
 
 
 def read_model(source: str | os.PathLike[str] | None = None) -> Model:
-    """From a model file, a run folder, tables as JSON, `material` or `shipped`, the default."""
+    """From a model file, a run folder, an MLflow URI, tables as JSON, `material` or `shipped`."""
+    if is_mlflow_uri(source):  # by name, since tracking lies above the models
+        return pkgutil.resolve_name("tdleaf.tracking.download:download_model")(source)
     if isinstance(source, str) and source.lower() == "material":
         return material_model()
     path = model_path(source)

@@ -18,6 +18,7 @@ class Cursor(BaseModel):
     offset: int = 0
     status: str = "RUNNING"  # by the events up to the offset
     uploads: dict[str, str] = {}  # the files still to upload, each with its name in MLflow
+    description: str = ""  # as last sent, which tells it from one that the user has written
     is_deleted: bool = False  # the user has deleted the run, so nothing is sent
     problem: str = ""  # why the last attempt failed, if it did
 

@@ -15,6 +15,7 @@ _LOCATIONS = {
     "experiments": "artifact_location",
     "runs": "artifact_uri",
     "logged_models": "artifact_location",
+    "model_versions": "storage_location",
 }
 _LOCAL = re.compile(rf"(?P<uri>file://)?(?P<home>/.*)/(?P<rest>({ARTIFACTS}|mlruns)(/.*)?)")
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from tdleaf.system.provenance import provenance
 from tdleaf.tracking.copies import is_copy
 from tdleaf.tracking.redaction import redact, without_secrets_within
 
@@ -20,9 +21,17 @@ class EventLog:
         self._has_written = False
 
     def start(
-        self, experiment: str, name: str, settings: Mapping[str, Any], parent: Path | None = None
+        self,
+        experiment: str,
+        name: str,
+        settings: Mapping[str, Any],
+        parent: Path | None = None,
+        stamp: str | None = None,
     ) -> None:
-        """Once for a new run, and again for each resume."""
+        """Once for a new run, and again for each resume.
+
+        `stamp` is the folder's name, if tdleaf chose it and not the user.
+        """
         parent_folder = parent and os.path.relpath(parent, self._folder)
         self._add(
             "start",
@@ -32,11 +41,30 @@ class EventLog:
             name=name,
             settings={key: without_secrets_within(value) for key, value in settings.items()},
             parent=parent_folder,
+            stamp=stamp,
+            provenance=provenance(),
         )
+
+    def has_stamp(self) -> bool:
+        """Whether the folder still has the name that tdleaf chose for it."""
+        events = self.read() if self.path.exists() else ()
+        return any(event.get("stamp") == self._folder.name for event, _ in events)
 
     def metrics(self, games: int, values: Mapping[str, float]) -> None:
         self._add(
             "metrics", games=games, values={key: float(value) for key, value in values.items()}
+        )
+
+    def standing(
+        self, rated_at: float, place: int, cell_elo: str = "", description: str = ""
+    ) -> None:
+        """A run's row among its sweep's, from 0 at the top. They all give the same `rated_at`."""
+        self._add(
+            "standing",
+            rated_at=int(1000 * rated_at),
+            place=place,
+            cell_elo=cell_elo,
+            description=without_secrets_within(description),
         )
 
     def end(
@@ -45,6 +73,7 @@ class EventLog:
         artifacts: Iterable[str] = (),
         *,
         reason: str = "",
+        better_snapshot: str | None = None,
         upload_as: Mapping[str, str] | None = None,
     ) -> None:
         """`status` is finished, stopped or failed, and `reason` says why it did not finish.
@@ -55,6 +84,7 @@ class EventLog:
             "end",
             status=status,
             reason=redact(reason),
+            better_snapshot=better_snapshot,
             artifacts=[name for name in artifacts if (self._folder / name).exists()],
             upload_as=dict(upload_as or {}),
         )

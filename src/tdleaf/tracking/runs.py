@@ -14,6 +14,7 @@ from tdleaf.tracking.client import client_for, experiment_id
 from tdleaf.tracking.cursor import read_cursor
 from tdleaf.tracking.events import Event, EventLog, milliseconds
 from tdleaf.tracking.redaction import without_secrets
+from tdleaf.tracking.tags import SWEEP
 
 STARTS = "tdleaf.starts"
 _UID = "tdleaf.uid"
@@ -140,7 +141,9 @@ class RunFinder:
         if not parent or not EventLog(self._folder / parent).path.exists():
             return {}
         sweep = RunFinder(self._folder / parent, self._uri).find_or_create()
-        return {"mlflow.parentRunId": sweep.info.run_id} if sweep else {}
+        if not sweep:
+            return {}
+        return {"mlflow.parentRunId": sweep.info.run_id, SWEEP: sweep.info.run_name}
 
     def _beginning(self, run: Run) -> Event:
         return next(mark for mark in self._marks if _uid(mark) == run.data.tags[_UID])

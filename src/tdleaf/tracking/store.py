@@ -16,6 +16,7 @@ ENVIRONMENT = {
     "MLFLOW_MODEL_CATALOG_URI": "",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_UV_AUTO_DETECT": "false",  # or a model takes along the working folder's project files
 }
 _LOOPBACK = "localhost,127.0.0.1,127.0.0.0/8,0.0.0.0,::1"
 _SQLITE = re.compile(r"sqlite(\+\w+)?:///(file:(?=.*[?&]uri=))?(?P<path>[^?]*)")
@@ -43,6 +44,17 @@ def store_uri(earlier: str | None = None) -> str:
     if file and file.name in ("", ":memory:"):
         raise InputError("MLFLOW_TRACKING_URI names no file. Write it as sqlite:///mlflow.db.")
     return _with_file(uri, file.absolute()) if file else with_login_escaped(uri)
+
+
+def existing_store_uri() -> str:
+    """For a command that only reads, and so must not make a store."""
+    uri = store_uri()
+    file = sqlite_file(uri)
+    if file and not file.exists():
+        raise InputError(
+            f"{file}: there is no such store. Train here first, or set MLFLOW_TRACKING_URI."
+        )
+    return uri
 
 
 def earlier_store(folder: Path) -> str | None:

@@ -1,6 +1,5 @@
 """Making one MLflow run agree with one folder's events. Any step of it can be repeated safely."""
 
-import json
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -10,16 +9,21 @@ from typing import Any
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
 
+from tdleaf.models.file import FILE_NAME
 from tdleaf.tracking.client import client_for
 from tdleaf.tracking.cursor import Cursor, read_cursor, write_cursor
 from tdleaf.tracking.events import Event, milliseconds
+from tdleaf.tracking.logged_model import log_model
 from tdleaf.tracking.redaction import describe, without_secrets
 from tdleaf.tracking.runs import STARTS, RunFinder
+from tdleaf.tracking.setting_texts import text_of, value_of
 from tdleaf.tracking.store import earlier_store, store_uri
+from tdleaf.tracking.tags import description_of, tags_of
 
 _STATUSES = {"finished": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
-_REASON = "tdleaf.reason"
-_MOST_REASON_LENGTH = 1000
+_DESCRIPTION = "mlflow.note.content"
+# A run's own page orders its charts by the alphabet, whatever the view. These copies come first.
+_HEADLINES = {"elo": "_strength/elo", "win_rate": "_strength/win_rate"}
 
 
 def uri_of(folder: Path) -> str:
@@ -55,8 +59,11 @@ def upload(folder: Path, cursor: Cursor) -> dict[str, str]:
             continue
         try:
             with tempfile.TemporaryDirectory() as scratch:
-                copy = shutil.copy(path, Path(scratch, Path(shown).name))
-                client_for(uri_of(folder)).log_artifact(cursor.run_id, str(copy))
+                client, copy = client_for(uri_of(folder)), Path(scratch, Path(shown).name)
+                shutil.copy(path, copy)
+                client.log_artifact(cursor.run_id, str(copy))
+                if shown == FILE_NAME:
+                    log_model(client, cursor.run_id, copy)
         except Exception as error:  # each kind of artifact store has its own
             failures[name] = describe(error)
     return failures
@@ -64,22 +71,30 @@ def upload(folder: Path, cursor: Cursor) -> dict[str, str]:
 
 def _send(client: MlflowClient, run: Run, finder: RunFinder, cursor: Cursor, is_last: bool) -> None:
     run_id = run.info.run_id
-    latest = next(event for event in reversed(finder.events) if event["event"] != "metrics")
+    latest = next(event for event in reversed(finder.events) if event["event"] in ("start", "end"))
     cursor.status = _STATUSES[latest["status"]] if latest["event"] == "end" else "RUNNING"
     status = "KILLED" if is_last and cursor.status == "RUNNING" else cursor.status
     # A run that is being killed may have no time for more than its status.
     is_status_first = status in ("RUNNING", "KILLED")
     if is_status_first:
         _set_status(client, run, status, latest)
-    params, tags = _settings(run, finder.own_starts(run))
-    tags[STARTS] = finder.starts_tag()
-    if reason := latest.get("reason"):
-        tags[_REASON] = reason[:_MOST_REASON_LENGTH]
-    elif _REASON in run.data.tags:
-        client.delete_tag(run_id, _REASON)
-    changed = [RunTag(key, text) for key, text in tags.items() if run.data.tags.get(key) != text]
+    starts = finder.own_starts(run)
+    params, changes = _settings(run, starts)
+    tags = tags_of(finder.events, is_live=status == "RUNNING") | {STARTS: finder.starts_tag()}
+    tags |= {f"changed.{key}": text_of(now) for key, (_, now) in changes.items()}
+    # A name or a description that the user has given in the UI stays.
+    if run.info.run_name in (start["name"] for start in starts[:-1]):
+        tags["mlflow.runName"] = starts[-1]["name"]
+    if run.data.tags.get(_DESCRIPTION, "") in ("", cursor.description):
+        tags[_DESCRIPTION] = description_of(finder.events, changes)
+    for key in [key for key in run.data.tags if tags.get(key) == ""]:
+        client.delete_tag(run_id, key)
+    changed = [
+        RunTag(key, text) for key, text in tags.items() if text and text != run.data.tags.get(key)
+    ]
     unsent = [event for event in finder.events if event["offset"] > cursor.offset]
     client.log_batch(run_id, list(_new_points(client, run, unsent)), params, changed)
+    cursor.description = tags.get(_DESCRIPTION, cursor.description)
     if not is_status_first:
         _set_status(client, run, status, latest)
     for event in unsent:
@@ -97,15 +112,16 @@ def _set_status(client: MlflowClient, run: Run, status: str, latest: Event) -> N
         client.set_terminated(run.info.run_id, status, ended)
 
 
-def _settings(run: Run, starts: list[Event]) -> tuple[list[Param], dict[str, str]]:
-    """A parameter cannot change in MLflow, so a resume's changes become tags."""
-    params, tags = dict(run.data.params), {}
+def _settings(run: Run, starts: list[Event]) -> tuple[list[Param], dict[str, tuple[Any, Any]]]:
+    """The new parameters, and since none can change, the first and last value of each that did."""
+    params, changes = dict(run.data.params), dict[str, tuple[Any, Any]]()
     for start in starts:
         for key, value in start["settings"].items():
-            text = _as_text(value)
-            if params.setdefault(key, text) != text or f"changed.{key}" in tags:
-                tags[f"changed.{key}"] = text
-    return [Param(key, text) for key, text in params.items() if key not in run.data.params], tags
+            first = params.setdefault(key, text_of(value))
+            # By value too, since an older release wrote 0 as 0.0.
+            if (first != text_of(value) and value_of(first) != value) or key in changes:
+                changes[key] = value_of(first), value
+    return [Param(key, text) for key, text in params.items() if key not in run.data.params], changes
 
 
 def _new_points(client: MlflowClient, run: Run, events: list[Event]) -> Iterator[Metric]:
@@ -113,7 +129,9 @@ def _new_points(client: MlflowClient, run: Run, events: list[Event]) -> Iterator
     highest = {metric.key: metric.step for metric in run.data.to_proto().metrics}
     fetched, taken = set[str](), set[tuple[str, int]]()
     for event in events:
-        for key, value in event.get("values", {}).items():
+        values = event.get("values", {})
+        copies = {copy: values[key] for key, copy in _HEADLINES.items() if key in values}
+        for key, value in (values | copies).items():
             step = event["games"]
             if step <= highest.get(key, -1) and key not in fetched:
                 history = client.get_metric_history(run.info.run_id, key)
@@ -122,7 +140,3 @@ def _new_points(client: MlflowClient, run: Run, events: list[Event]) -> Iterator
             if (key, step) not in taken:
                 taken.add((key, step))
                 yield Metric(key, value, milliseconds(event), step)
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)

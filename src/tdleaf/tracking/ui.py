@@ -13,8 +13,9 @@ import urllib.request
 from collections.abc import Callable, Iterator
 
 from tdleaf.errors import InputError, TdleafError
+from tdleaf.tracking.programs import run_program
 from tdleaf.tracking.redaction import redact, without_secrets
-from tdleaf.tracking.store import mlflow_environment, sqlite_file, store_uri
+from tdleaf.tracking.store import existing_store_uri, mlflow_environment
 
 _HOST = "127.0.0.1"
 _START_SECONDS = 180
@@ -26,15 +27,10 @@ log = logging.getLogger("tdleaf")
 
 def serve_ui(port: int, announce: Callable[[str], None]) -> None:
     """Until Ctrl-C. A tracking server has a UI already, so for one this only gives the link."""
-    uri = store_uri()
+    uri = existing_store_uri()
     if uri.startswith(("http://", "https://")):
-        announce(without_secrets(uri).rstrip("/") + _page_of_runs(uri))
+        announce(without_secrets(uri).rstrip("/") + run_program("runs_page"))
         return
-    file = sqlite_file(uri)
-    if file and not file.exists():
-        raise InputError(
-            f"{file}: there is no such store. Train here first, or set MLFLOW_TRACKING_URI."
-        )
     _check_port(port)
     log.info("Starting the MLflow UI. Ctrl-C stops it.")
     command = [
@@ -59,7 +55,7 @@ def serve_ui(port: int, announce: Callable[[str], None]) -> None:
         ) as server,
     ):
         try:
-            page = _page_of_runs(uri)
+            page = run_program("runs_page")
             if _becomes_ready(server, port):
                 announce(f"http://{_HOST}:{port}{page}")
                 server.wait()
@@ -70,15 +66,6 @@ def serve_ui(port: int, announce: Callable[[str], None]) -> None:
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(server.pid, signal.SIGTERM)
-
-
-def _page_of_runs(uri: str) -> str:
-    command = [sys.executable, "-P", "-m", "tdleaf.tracking.runs_page"]
-    done = subprocess.run(command, env=mlflow_environment(), capture_output=True, text=True)
-    last_line = (done.stdout or done.stderr).strip().rpartition("\n")[2]
-    if done.returncode:
-        raise TdleafError(f"{without_secrets(uri)}: {redact(last_line)}")
-    return last_line
 
 
 @contextlib.contextmanager

@@ -22,7 +22,9 @@ from tdleaf.models.file import FILE_NAME
 from tdleaf.storage.files import write_text
 from tdleaf.storage.reports import untouched_reports
 from tdleaf.system.threads import in_background
+from tdleaf.tracking.download import starting_model
 from tdleaf.tracking.events import EventLog
+from tdleaf.tracking.names import name_by_settings
 from tdleaf.tracking.store import is_embedded_here
 from tdleaf.tracking.sync_process import SyncProcess
 from tdleaf.training.folder import (
@@ -53,6 +55,7 @@ def train(
     cluster: ClusterOptions,
     on_progress: OnProgress = lambda now: None,
 ) -> tuple[Path, Summary]:
+    starting_model.cache_clear()
     config = build_config(sources)
     check_effects(sources, [config])
     if cluster.address is None:
@@ -63,7 +66,7 @@ def train(
         run = Run(folder, config, list(merge(sources)))
         write_config(run)
         try:
-            return folder, _launch(run, cluster, on_progress)
+            return folder, _launch(run, cluster, on_progress, is_stamped=not out)
         finally:
             has_begun = EventLog(folder).path.exists()
             if not has_begun:  # so that the same command can be given again
@@ -79,17 +82,20 @@ def resume(
     folder = folder.expanduser().absolute()
     if not (folder / CONFIG).is_file():
         raise InputError(f"{folder}: it is not a run folder: it has no {CONFIG}")
+    starting_model.cache_clear()
     with lock_run_dir(folder):
         run = resumed_run(folder, changes)
         if not run.is_finished:
-            return folder, _launch(run, cluster, on_progress)
+            return folder, _launch(run, cluster, on_progress, EventLog(folder).has_stamp())
         log.info("This run has spent its budget. A larger --minutes or --games extends it.")
         with SyncProcess(folder) as mlflow_sync:
             mlflow_sync.follow(folder)
         return folder, tracked_summary(folder)
 
 
-def _launch(run: Run, cluster: ClusterOptions, on_progress: OnProgress) -> Summary:
+def _launch(
+    run: Run, cluster: ClusterOptions, on_progress: OnProgress, is_stamped: bool
+) -> Summary:
     stop = threading.Event()
     try:
         with cluster_ready(run.folder, run.config, cluster, stop) as mlflow_sync:
@@ -99,7 +105,7 @@ def _launch(run: Run, cluster: ClusterOptions, on_progress: OnProgress) -> Summa
                 pool.wait_until_ready()
                 log.info("Training with %d actors into %s", pool.live_actors, run.folder)
                 with stopping_on_signals(stop):
-                    run_training(run, pool, mlflow_sync.follow, stop, on_progress)
+                    run_training(run, pool, mlflow_sync.follow, stop, on_progress, None, is_stamped)
     finally:
         summary = tracked_summary(run.folder) if (run.folder / SUMMARY).exists() else {}
     return summary
@@ -132,20 +138,26 @@ def run_training(
     stop: threading.Event,
     on_progress: OnProgress,
     parent: Path | None = None,
+    is_stamped: bool = False,
 ) -> str:
-    """Train, and tell the tracker truly how that ended. `parent` is the folder of a sweep."""
+    """Train, and tell the tracker truly how that ended.
+
+    `parent` is the folder of a sweep. `is_stamped` says that the run's own is named by the time.
+    """
     from tdleaf.training.loop import TrainingLoop
 
     folder, tracking = run.folder, run.config.tracking
     events, settings = EventLog(folder), public_settings(settings_of(run.config))
     write_config(run)
     write_text(folder / _PUBLIC_CONFIG, to_toml(settings))
-    events.start(tracking.experiment, tracking.name or folder.name, settings, parent)
+    stamp = folder.name if is_stamped else None
+    name = tracking.name or (name_by_settings(settings, run.given) if stamp else folder.name)
+    events.start(tracking.experiment, name, settings, parent, stamp)
     follow(folder)
 
-    def end(status: str, reason: str = "") -> None:
+    def end(status: str, reason: str = "", better_snapshot: str | None = None) -> None:
         names = {FILE_NAME: FILE_NAME, _PUBLIC_CONFIG: CONFIG} | untouched_reports(folder)
-        events.end(status, names, reason=reason, upload_as=names)
+        events.end(status, names, reason=reason, better_snapshot=better_snapshot, upload_as=names)
 
     try:
         status = TrainingLoop(run, pool, stop, on_progress).run()
@@ -159,7 +171,7 @@ def run_training(
         with suppress(OSError):
             end("failed", reason)
         raise
-    end(status)
+    end(status, better_snapshot=read_summary(folder).get("better_snapshot"))
     return status
 
 

@@ -10,6 +10,8 @@ from tdleaf.games.chess.defaults import planned_defaults
 from tdleaf.models.lookup import SHIPPED, model_path, read_model
 from tdleaf.models.nnue.architecture import Nnue
 from tdleaf.models.tables.architecture import Tables, material_model
+from tdleaf.models.uris import is_mlflow_uri
+from tdleaf.tracking.download import starting_model
 
 if TYPE_CHECKING:
     import numpy as np
@@ -38,6 +40,8 @@ class Chess:
     def starting_point(self, name: str) -> dict[str, Any]:
         if name.lower() in ("random", "material"):
             return {"init": name.lower()}
+        if is_mlflow_uri(name):
+            return starting_model(name).architecture.settings | {"init": name}
         is_shipped = model_path(name) == SHIPPED
         init = "shipped" if is_shipped else str(Path(name).expanduser().absolute())
         return read_model(name).architecture.settings | {"init": init}
@@ -56,6 +60,8 @@ class Chess:
 
         model = config.model
         knots = 2 if model.kind == "linear" else model.knots
+        if is_mlflow_uri(model.init):
+            return starting_model(model.init)
         if model.init != "random":
             return material_model(knots) if model.init == "material" else read_model(model.init)
         if model.kind == "net":
