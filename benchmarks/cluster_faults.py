@@ -24,11 +24,11 @@ from pathlib import Path
 
 import psutil
 
+import tdleaf
 from tdleaf.jit.cache import CACHE
 from tdleaf.tracking.events import EventLog
 
 BIN = Path(sys.executable).parent
-ROOT = Path(__file__).parent.parent
 HOSTS = {name: f"10.77.0.{number}" for number, name in enumerate(["head", "w1", "w2", "w3"], 1)}
 HEAD = f"{HOSTS['head']}:6379"
 RECOVERY_SECONDS = 15
@@ -195,8 +195,9 @@ def refusals(lab: Lab) -> None:
     refusal(lab, "a port that is not Ray's head", "Ray cluster", f"{HOSTS['head']}:10001")
     refusal(lab, "a wrong token", "token", HEAD, RAY_AUTH_TOKEN="wrong")
     refusal(lab, "no free CPU", "no free CPU", "auto")
-    other = shutil.copytree(ROOT / "cluster", lab.folder / "other" / "cluster").parent
-    lab.start_node("w3", PYTHONPATH=str(other))
+    other = shutil.copytree(Path(tdleaf.__file__).parent, lab.folder / "other" / "tdleaf")
+    (other / "patch.py").touch()
+    lab.start_node("w3", PYTHONPATH=str(other.parent))
     refusal(lab, "a node with other code", f"({HOSTS['w3']}) is refused: its tdleaf code", "auto")
     lab.kill_node("w3")
 
