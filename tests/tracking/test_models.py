@@ -102,7 +102,7 @@ def test_a_model_whose_upload_failed_is_completed_and_not_doubled(store, monkeyp
 
 
 @pytest.mark.parametrize(
-    ("uri", "cause"), [("runs:/0/model", "no such store"), ("models:/best", "NAME/VERSION")]
+    ("uri", "cause"), [("models:/best@champion", "no such store"), ("models:/best", "NAME/VERSION")]
 )
 def test_a_uri_that_cannot_work_is_refused_at_once(uri, cause):
     with pytest.raises(tdleaf.InputError, match=f"{uri}: .*{cause}"):

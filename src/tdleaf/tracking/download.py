@@ -9,7 +9,7 @@ from tdleaf.errors import InputError, TdleafError
 from tdleaf.models.file import read_model_file
 from tdleaf.models.interface import Model
 from tdleaf.tracking.programs import run_program
-from tdleaf.tracking.redaction import without_secrets
+from tdleaf.tracking.redaction import without_secrets_within
 from tdleaf.tracking.store import existing_store_uri
 
 _FORMS = "runs:/RUN_ID/model, models:/NAME/VERSION or models:/NAME@ALIAS"
@@ -25,7 +25,7 @@ def download_model(uri: str) -> Model:
             existing_store_uri()
             file = Path(run_program("download_main", uri, folder))
         except TdleafError as error:
-            raise type(error)(f"{without_secrets(uri)}: {error}") from None
+            raise type(error)(f"{without_secrets_within(uri)}: {error}") from None
         try:
             return read_model_file(file)
         except InputError as error:
