@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from mlflow import MlflowClient
 
+from tdleaf.models.lookup import read_model
 from tdleaf.tracking.cursor import read_cursor
 from tdleaf.tracking.events import EventLog
 from tdleaf.tracking.redaction import describe, without_secrets
@@ -148,6 +149,11 @@ def test_an_outage_stops_nothing_and_loses_nothing(monkeypatch, tmp_path):
             assert "model.safetensors" in [
                 artifact.path for artifact in client.list_artifacts(run.info.run_id)
             ]
+            client.create_registered_model("best")
+            model = run.outputs.model_outputs[0].model_id
+            client.create_model_version("best", f"models:/{model}", model_id=model)
+            client.set_registered_model_alias("best", "champion", "1")
+            assert read_model("models:/best@champion").sha256 == read_model("run").sha256
             mlflow_sync.follow(tmp_path)
             log.metrics(0, {"count": 0})
             wait_for(lambda: read_cursor(tmp_path).offset == log.path.stat().st_size)
