@@ -5,10 +5,11 @@ import time
 import chess
 import numpy as np
 
-from tdleaf.actors.eval_games import play_eval_games
 from tdleaf.actors.selfplay import play_batch
 from tdleaf.actors.sparring import Sparring
-from tdleaf.actors.specs import EvalResult, EvalSpec, Rollout, RolloutSpec
+from tdleaf.actors.specs import EvalSpec, Rollout, RolloutSpec
+from tdleaf.arena.ladder.games import LadderGames
+from tdleaf.arena.ladder.rungs import rung_player
 from tdleaf.arena.players.builtin import ModelPlayer
 from tdleaf.arena.players.spec import PlayerSpec
 from tdleaf.arena.referee import Referee
@@ -18,6 +19,7 @@ from tdleaf.games.trajectory import EPISODE, Trajectories
 from tdleaf.jit.cache import compile_lock
 from tdleaf.models.interface import Model
 from tdleaf.models.tables.architecture import material_model
+from tdleaf.rating.adaptive import EvalResult, Meeting
 from tdleaf.search.limits import Limit
 
 
@@ -28,6 +30,7 @@ class ChessActor:
         self._player = ModelPlayer(PlayerSpec("learner", Limit(depth=1)), material_model())
         self._referee = Referee()
         self._start = game_from_board(chess.Board())
+        self._ladder = LadderGames()
         self._sparring = Sparring(self._referee, self._start)
 
     def rollout(self, batch: RolloutSpec, model: Model) -> Rollout:
@@ -35,9 +38,9 @@ class ChessActor:
         clock = time.monotonic if batch.opponents else time.thread_time
         started = clock()
         self._player.configure(PlayerSpec("learner", batch.limit, model))
-        search, game_record = self._player.searcher.state, self._referee.game_record
+        search, record = self._player.searcher.state, self._referee.record
         search.selective, search.quiescent = batch.selective, batch.quiescence
-        game_record.records_roots = batch.records_roots
+        record.records_roots = batch.records_roots
         faults: tuple[str, ...] = ()
         if batch.opponents:
             numbers = range(batch.first_game, batch.first_game + batch.games)
@@ -49,8 +52,11 @@ class ChessActor:
             games = self._self_play(batch)
         return Rollout(games, clock() - started, faults)
 
-    def evaluate(self, spec: EvalSpec, model: Model, opponent: Model) -> EvalResult:
-        return play_eval_games(spec, model, opponent)
+    def evaluate(self, spec: EvalSpec, model: Model) -> EvalResult:
+        (name, first, pairs), limit = spec.meeting, Limit(nodes=spec.nodes)
+        is_baseline = name == "material"
+        opponent = PlayerSpec(name, limit, material_model()) if is_baseline else rung_player(name)
+        return self._ladder.play(PlayerSpec("model", limit, model), opponent, first, pairs)
 
     def close(self) -> None:
         self._sparring.close()
@@ -60,7 +66,7 @@ class ChessActor:
         games = Trajectories(steps, np.zeros(batch.games, EPISODE))
         filled = play_batch(
             self._player.searcher.state,
-            self._referee.game_record,
+            self._referee.record,
             self._start,
             batch.seed,
             batch.first_game,
@@ -76,5 +82,5 @@ def ready_actor() -> ChessActor:
     with compile_lock():
         actor, model = ChessActor(), material_model()
         actor.rollout(RolloutSpec(seed=0, first_game=0, games=1, limit=Limit(depth=1)), model)
-        actor.evaluate(EvalSpec(seed=0, nodes=1, pairs=1), model, model)
+        actor.evaluate(EvalSpec(Meeting("material", 0, 1), nodes=1), model)
     return actor

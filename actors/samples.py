@@ -15,5 +15,5 @@ def sample_pgn(model: Model, name: str) -> str:
     player, referee, games = player_for(spec), Referee(), []
     for number, opening in zip(range(1, _GAMES + 1), openings(None, seed=0), strict=False):
         outcome = referee.play(player, player, opening)
-        games.append(game_to_pgn(opening, referee.game_record, outcome, spec, spec, str(number)))
+        games.append(game_to_pgn(opening, referee.record, outcome, spec, spec, str(number)))
     return "".join(games)

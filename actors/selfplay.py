@@ -15,7 +15,7 @@ from tdleaf.search.state import Search
 @compiled
 def play_batch(
     search: Search,
-    game_record: GameRecord,
+    record: GameRecord,
     start: GameState,
     seed: int,
     first_game: int,
@@ -26,33 +26,29 @@ def play_batch(
     """Fill all of `games.episodes`, and as many of `games.steps` as it returns."""
     filled = 0
     for index in range(len(games.episodes)):
-        open_game(game_record, start, seed, first_game + index, opening_plies)
-        clear_moves(game_record)
+        open_game(record, start, seed, first_game + index, opening_plies)
+        clear_moves(record)
         clear_search(search)
-        play_on(game_record, search, search, max_plies)
-        for ply in range(game_record.plies):
-            copy_record(game_record.steps[ply], games.steps[filled + ply])
-        summarise(
-            game_record, games.steps[filled : filled + game_record.plies], games.episodes[index]
-        )
-        filled += game_record.plies
+        play_on(record, search, search, max_plies)
+        for ply in range(record.plies):
+            copy_record(record.steps[ply], games.steps[filled + ply])
+        summarise(record, games.steps[filled : filled + record.plies], games.episodes[index])
+        filled += record.plies
     return filled
 
 
 @compiled
-def open_game(
-    game_record: GameRecord, start: GameState, seed: int, number: int, plies: int
-) -> None:
+def open_game(record: GameRecord, start: GameState, seed: int, number: int, plies: int) -> None:
     """A random opening that depends on the run's seed and the game's number alone."""
-    while not play_at_random(game_record, start, seed, number, plies + number % 2):
+    while not play_at_random(record, start, seed, number, plies + number % 2):
         seed = splitmix64(seed)
 
 
 @compiled
-def summarise(game_record: GameRecord, steps: np.ndarray, episode: Record) -> None:
-    episode.length, episode.plies = len(steps), game_record.plies
-    episode.result = result_for_white(game_record.game)
+def summarise(record: GameRecord, steps: np.ndarray, episode: Record) -> None:
+    episode.length, episode.plies = len(steps), record.plies
+    episode.result = result_for_white(record.game)
     if len(steps):
         steps[-1].reward = episode.result
-    episode.terminated = game_record.game.ending != ONGOING
-    episode.nodes = game_record.nodes[0] + game_record.nodes[1]
+    episode.terminated = record.game.ending != ONGOING
+    episode.nodes = record.nodes[0] + record.nodes[1]

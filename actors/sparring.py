@@ -58,7 +58,7 @@ class Sparring:
         play: PlaySettings,
     ) -> tuple[Trajectories, tuple[str, ...]]:
         """A game that an opponent forfeits is truncated, not won. The faults are returned too."""
-        game_record, games, faults = self._referee.game_record, [], []
+        record, games, faults = self._referee.record, [], []
         for number in numbers:
             opponent = opponents[number // 4 % len(opponents)]
             is_white = number // 2 % 2 == 0  # `number % 2` decides who moves first
@@ -66,9 +66,9 @@ class Sparring:
             players = (learner, opponent) if is_white else (opponent, learner)
             outcome = self._referee.play(*players, opening, play.max_plies)
 
-            steps = game_record.steps[int(opening.turn != is_white) : game_record.plies : 2].copy()
+            steps = record.steps[int(opening.turn != is_white) : record.plies : 2].copy()
             episodes = np.zeros(1, EPISODE)
-            summarise(game_record, steps, episodes[0])
+            summarise(record, steps, episodes[0])
             games.append(Trajectories(steps, episodes))
 
             name = opponent.spec.name
@@ -86,8 +86,8 @@ class Sparring:
             engine.close()
 
     def _opening(self, seed: int, number: int, plies: int) -> chess.Board:
-        game_record, board = self._referee.game_record, chess.Board()
-        open_game(game_record, self._start, seed, number, plies)
-        for move in game_record.moves[: game_record.plies]:
+        record, board = self._referee.record, chess.Board()
+        open_game(record, self._start, seed, number, plies)
+        for move in record.moves[: record.plies]:
             board.push(to_chess_move(move))
         return board

@@ -1,10 +1,10 @@
 """What actors are asked to do, and what they answer. Nothing here knows a game."""
 
-import math
 from dataclasses import dataclass, field
 
 from tdleaf.config.schema import PlaySettings
 from tdleaf.games.trajectory import Trajectories
+from tdleaf.rating.adaptive import Meeting
 from tdleaf.search.limits import Limit
 
 
@@ -33,13 +33,5 @@ class Rollout:
 
 @dataclass(frozen=True)
 class EvalSpec:
-    seed: int
-    nodes: int
-    pairs: int
-    cpu_seconds: float = math.inf  # it ends early once this is spent, though never before one pair
-
-
-@dataclass(frozen=True)
-class EvalResult:
-    pairs: list[int]  # how many scored 0, ½, 1, 1½ and 2 for the model
-    cpu_seconds: float
+    meeting: Meeting  # with a rung of the game's scale, or with its baseline
+    nodes: int  # for each move of the model, and of the baseline

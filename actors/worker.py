@@ -4,10 +4,11 @@ import contextlib
 import os
 import threading
 
-from tdleaf.actors.specs import EvalResult, EvalSpec, Rollout, RolloutSpec
+from tdleaf.actors.specs import EvalSpec, Rollout, RolloutSpec
 from tdleaf.cluster.fingerprint import fingerprint
 from tdleaf.games.interface import load_game
 from tdleaf.models.interface import Model
+from tdleaf.rating.adaptive import EvalResult
 
 
 class Worker:
@@ -26,9 +27,9 @@ class Worker:
         with self._working:
             return self._actor.rollout(spec, model)
 
-    def evaluate(self, spec: EvalSpec, model: Model, opponent: Model) -> EvalResult:
+    def evaluate(self, spec: EvalSpec, model: Model) -> EvalResult:
         with self._working:
-            return self._actor.evaluate(spec, model, opponent)
+            return self._actor.evaluate(spec, model)
 
     def is_working(self) -> bool:
         """Answered on another thread, even during a long batch."""

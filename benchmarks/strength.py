@@ -9,9 +9,9 @@ import argparse
 from pathlib import Path
 
 import tdleaf
-from tdleaf.arena.statistics.bradley_terry import Estimate, mean_over_seeds
 from tdleaf.arena.statistics.pentanomial import score_interval
 from tdleaf.models.lookup import SHIPPED
+from tdleaf.rating.seeds import Estimate, mean_over_seeds
 
 CLOCK = "2+0.02"
 OPENINGS_SEED = 2027  # no search or learning change was ever tested on these

@@ -1,6 +1,7 @@
 """Connecting to Ray: to a cluster, to a local head, or to the one that the caller has started."""
 
 import contextlib
+import importlib
 import os
 import secrets
 import socket
@@ -69,7 +70,7 @@ def _new_token() -> dict[str, str]:
 @contextlib.contextmanager
 def _joined(find: Callable[[], str], token: dict[str, str], is_local: bool) -> Iterator[None]:
     """In another thread, so that Ctrl-C cannot land inside Ray, nor Ray take over SIGTERM."""
-    importing = in_background(__import__, "tdleaf.cluster.internals")
+    importing = in_background(_import_ray)
     address = find()
     importing.result()
     import ray
@@ -85,20 +86,34 @@ def _joined(find: Callable[[], str], token: dict[str, str], is_local: bool) -> I
             wait([in_background(ray.shutdown)], _LEAVE_SECONDS)
 
 
+def _import_ray() -> None:
+    with _restored("RAY_CLIENT_MODE"):
+        importlib.import_module("tdleaf.cluster.internals")
+
+
 def _init(address: str, token: dict[str, str], is_local: bool) -> None:
     from tdleaf.cluster import internals
 
-    breakpoint_hook = os.environ.get("PYTHONBREAKPOINT")  # Ray replaces it
     for name, value in token.items():
         os.putenv(name, value)  # Ray's C++ reads it once, and has no other way in
     try:
-        internals.init(address, is_local)
+        with _restored("PYTHONBREAKPOINT"):
+            internals.init(address, is_local)
     finally:
         for name in token:
             os.unsetenv(name)
-        os.environ.pop("PYTHONBREAKPOINT", None)
-        if breakpoint_hook is not None:
-            os.environ["PYTHONBREAKPOINT"] = breakpoint_hook
+
+
+@contextlib.contextmanager
+def _restored(variable: str) -> Iterator[None]:
+    """Ray sets it in the caller's environment."""
+    before = os.environ.get(variable)
+    try:
+        yield
+    finally:
+        os.environ.pop(variable, None)
+        if before is not None:
+            os.environ[variable] = before
 
 
 @contextlib.contextmanager

@@ -34,7 +34,7 @@ def start_bare_head(cpus: int, folder: str) -> str:
         object_store_memory=_OBJECT_STORE_BYTES,
         temp_dir=folder,
         include_dashboard=False,
-        include_log_monitor=None,
+        include_log_monitor=False,  # type: ignore[arg-type]
         no_monitor=True,
         _system_config={"enable_metrics_collection": False},  # type: ignore[dict-item]
     )

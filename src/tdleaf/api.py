@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tdleaf.errors import InputError
+
 if TYPE_CHECKING:
     import chess
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from tdleaf.search.searcher import SearchResult
 
 MATCH_GAMES, SPRT_GAMES = 200, 100_000
+RATING_MARGIN = 15
 
 
 class Player:
@@ -63,8 +66,25 @@ class TrainedRun:
         return str(self.folder)
 
 
+@dataclass(frozen=True)
+class RatedPlayer:
+    """A place on the rating scale. Each `_low` and `_high` bound a 95% interval."""
+
+    model: str
+    elo: float
+    elo_low: float
+    elo_high: float
+    win_rate: float  # to expect against a rung that is drawn at random
+    win_rate_low: float
+    win_rate_high: float
+    games: int
+    nodes: int | None  # for each of its moves; None under another kind of limit
+    limit: str
+    scale_version: int
+
+
 def load_model(source: str | os.PathLike[str] | None = None) -> Player:
-    """From a model file, a run, tables as JSON or "material". With no source, the shipped model."""
+    """From a model file, a run, tables as JSON or a name. The default is "shipped"."""
     from tdleaf.models.lookup import read_model
 
     return Player(read_model(source))
@@ -168,6 +188,44 @@ def match(
     from tdleaf.arena.matches.runner import play_match
 
     return play_match(plan, on_pair, fresh)
+
+
+def rate(
+    model: str | os.PathLike[str] | Player,
+    *,
+    margin: float = RATING_MARGIN,
+    depth: int | None = None,
+    nodes: int | None = None,
+    clock: str | None = None,
+    seconds: float | None = None,
+    threads: int | None = None,
+    on_games: Callable[[int], None] = lambda games: None,
+) -> RatedPlayer:
+    """As `tdleaf rate`. `on_games` is given the number of games so far."""
+    from tdleaf.arena.ladder.rungs import chess_scale
+    from tdleaf.arena.matches.plan import MAX_THREADS
+    from tdleaf.arena.players.spec import player_spec
+    from tdleaf.search.limits import Limit, limit_from
+    from tdleaf.system.resources import usable_cores
+
+    scale = chess_scale()
+    limit = limit_from(depth, nodes, clock, seconds, default=Limit(nodes=scale.nodes))
+    player = player_spec(model.model if isinstance(model, Player) else model, limit)
+    if not 10 <= margin <= 1000:
+        raise InputError(f"margin = {margin}: should be from 10 to 1,000 Elo")
+    if threads is not None and not 1 <= threads <= MAX_THREADS:
+        raise InputError(f"threads = {threads}: should be from 1 to {MAX_THREADS}")
+    from tdleaf.arena.ladder.rater import rate_player
+
+    rating = rate_player(player, margin, threads or usable_cores(), on_games)
+    return RatedPlayer(
+        model=player.name,
+        **rating.figures(scale),
+        games=rating.games,
+        nodes=limit.nodes,
+        limit=str(limit),
+        scale_version=scale.version,
+    )
 
 
 def _completed(folder: Path, summary: dict[str, Any]) -> TrainedRun:

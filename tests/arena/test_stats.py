@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from tdleaf.arena.statistics.bradley_terry import Estimate, fit_ratings, mean_over_seeds
+from tdleaf.arena.statistics.bradley_terry import fit_ratings
 from tdleaf.arena.statistics.pentanomial import Sprt, elo_of, mean_score, score_interval
 
 SCORES = np.linspace(0, 1, 5)
@@ -91,10 +91,3 @@ def test_ratings_are_recovered_through_a_common_opponent():
     assert [ratings[name].value for name in ("zero", "a", "b")] == pytest.approx(
         [0, 200, 350], abs=0.5
     )
-
-
-def test_the_interval_over_seeds_holds_their_spread_and_never_less_than_the_games_noise():
-    assert mean_over_seeds([Estimate(v, 1) for v in (90, 100, 110)]) == pytest.approx(
-        (100, 4.303 * 10 / 3**0.5), rel=1e-3
-    )
-    assert mean_over_seeds([Estimate(100, 10)] * 4) == pytest.approx((100, 9.8))

@@ -167,7 +167,7 @@ def test_the_stored_config_reads_back_the_same():
 
 def test_an_initial_model_gives_its_shape():
     save_model(noisy_model(NET), Path("start.safetensors"))
-    assert config_from("model.init = 'start.safetensors'").model.architecture == NET
+    assert config_from("model.init = 'start.safetensors'").model.king_buckets == NET.king_buckets
     with pytest.raises(InputError, match=r"model\.width = 64, but model\.init has 32"):
         config_from("model.init = 'start.safetensors'\nmodel.width = 64")
 

@@ -102,7 +102,7 @@ def test_export_replaces_an_edited_file_only_by_force():
 
 
 def test_inspect_replaces_no_file_but_its_own_picture(monkeypatch):
-    monkeypatch.setattr("tdleaf.commands.models._INSPECTED_GAMES", 2)
+    monkeypatch.setattr("tdleaf.cli.commands.models._INSPECTED_GAMES", 2)
     Path("notes.png").write_bytes(OLD)
     with pytest.raises(tdleaf.InputError, match="--force"):
         inspect("material", Path("notes.png"))

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import threading
-from concurrent.futures import Future
 from pathlib import Path
 
 import pytest
@@ -17,9 +16,9 @@ from tdleaf.errors import InputError, TdleafError
 from tdleaf.models.lookup import read_model
 from tdleaf.tracking.events import EventLog
 from tdleaf.training.folder import check_free
-from tdleaf.training.inline import InlineActor, run_inline, train_inline
+from tdleaf.training.inline import run_inline, train_inline
 from tdleaf.training.launch import resume, write_config
-from tdleaf.training.run import Run, resumed_run
+from tdleaf.training.run import resumed_run
 from tests.helpers import fake_engine, free_port, summary_of
 
 SMALL = {"games": 20, "model.kind": "linear", "replay.positions": 10_000, "yardstick.checks": 0}
@@ -135,24 +134,6 @@ def test_a_full_disk_is_recorded_as_a_failure(folder, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         run_inline(resumed_run(folder, typed(games=40)), on_progress=fill_disk)
     assert summary_of(folder)["status"] == "failed"
-
-
-def test_checks_that_were_in_play_at_a_stop_are_played_after_it(monkeypatch):
-    sources = [Source("small", SMALL), *typed(rounds__games=5, yardstick__checks=4)]
-    stop, submit = threading.Event(), InlineActor.submit
-    Path("run").mkdir()
-    with monkeypatch.context() as patched:
-        patched.setattr(
-            InlineActor,
-            "submit",
-            lambda pool, job, *given: submit(pool, job, *given) if job == "rollout" else Future(),
-        )
-        run = Run(Path("run"), build_config(sources), [])
-        run_inline(run, stop, lambda progress: progress.games == 10 and stop.set())
-    run_inline(resumed_run(Path("run"), []))
-    events = [event for event, _ in EventLog(Path("run")).read()]
-    checked = [event["games"] for event in events if "win_rate/material" in event.get("values", {})]
-    assert checked == [5, 10, 15, 20]
 
 
 def test_an_opponents_arguments_stay_in_the_runs_own_config():

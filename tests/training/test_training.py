@@ -95,7 +95,8 @@ def test_mlflow_has_the_run(whole, mlflow, home):
     assert run.data.params.keys() == KEYS.keys() - {"minutes"}
     assert (run.data.params["seed"], run.data.params["td.rule"]) == ("11", "td-leaf")
     win_rates = mlflow.get_metric_history(run_id, "win_rate/material")
-    assert len(win_rates) >= 5
+    assert len(win_rates) == len(mlflow.get_metric_history(run_id, "elo")) == 11
+    assert run.data.metrics["elo"] == summary_of(whole[0])["elo"] > 1200
     assert max(metric.step for metric in win_rates) == GAMES
     assert run.data.metrics["piece_value/queen"] > run.data.metrics["piece_value/pawn"]
     assert {"model.safetensors", "config.toml", "games.pgn", "piece_squares.png"} == {
@@ -177,7 +178,7 @@ def test_a_finished_run_is_extended_until_sigterm(whole, home):
 
 def test_a_sweep_goes_on_past_a_diverged_cell_and_is_not_played_twice(home, mlflow):
     (home / "rates.toml").write_text(
-        "games = 300\nreplay.positions = 10000\nrating.games = 10\n"
+        "games = 300\nreplay.positions = 10000\nyardstick.checks = 1\nrating.games = 10\n"
         '[sweep]\n"optimiser.rate" = [0, 0.004, 1e6]\nseed = [1, 2]\n'
     )
     first = command("sweep", "rates.toml", cwd=home, status=1)
@@ -220,5 +221,4 @@ def test_the_api_trains_from_a_model_and_restores_the_environment(whole, home, m
     assert run.folder.parent == Path("runs").absolute()
     assert tdleaf.load_model(run).model.origin["started_from"]["games"] == GAMES
     assert tdleaf.resume(run, games=64, actors=1).summary["games"] == 64
-    assert os.environ["HOME"] == before["HOME"]
-    assert "RAY_AUTH_TOKEN" not in os.environ.keys() - before.keys()
+    assert os.environ == before

@@ -147,7 +147,7 @@ def test_taking_moves_back():
 
 @given(st.floats(0, 1e7), st.floats(0, 1e4), st.none() | st.integers(0, 200))
 def test_the_clock_is_never_all_spent(remaining, increment, moves_to_go):
-    assert 0 <= time_limits_for(remaining, increment, moves_to_go).most <= 0.8 * remaining
+    assert 0 <= time_limits_for(remaining, increment, moves_to_go).hard <= 0.8 * remaining
 
 
 WORDS = """

@@ -1,4 +1,4 @@
-"""The game loop. Training games, yardstick games and matches all go through it."""
+"""The game loop. Training games, rating games and matches all go through it."""
 
 from typing import TypeAlias
 
@@ -10,7 +10,7 @@ from tdleaf.games.chess.steps import STEP
 from tdleaf.jit.decorators import compiled
 from tdleaf.jit.intrinsics import copy_record, splitmix64
 from tdleaf.jit.records import Record, record
-from tdleaf.search.iterative_deepening import begin, deepen, describe
+from tdleaf.search.iterative_deepening import begin, deepen, record_leaf
 from tdleaf.search.scores import MAX_DEPTH
 from tdleaf.search.state import Search
 
@@ -31,54 +31,62 @@ GAME_RECORD = record(
 
 
 @compiled
-def play_on(game_record: GameRecord, white: Search, black: Search, max_plies: int) -> None:
-    while game_record.game.ending == ONGOING and game_record.plies < max_plies:
-        search = black if game_record.game.position.side else white
-        begin(search, game_record.game)
-        deepen(search, MAX_DEPTH)
-        play_best_move(game_record, search)
+def play_on(record: GameRecord, white: Search, black: Search, max_plies: int) -> None:
+    while record.game.ending == ONGOING and record.plies < max_plies:
+        search = black if record.game.position.side else white
+        if not try_random_move(record, search):
+            begin(search, record.game)
+            deepen(search, MAX_DEPTH)
+            play_best_move(record, search)
 
 
 @compiled
-def play_best_move(game_record: GameRecord, search: Search) -> None:
-    ply, line = game_record.plies, search.line
-    game_record.nodes[game_record.game.position.side] += search.node_count
-    play_move(game_record, line.moves[0])
-    describe(search, game_record.steps[ply], not game_record.records_roots)
-    game_record.expected_replies[ply] = line.moves[1] if line.length > 1 else NO_MOVE
-    game_record.depths[ply] = search.depth
+def play_best_move(record: GameRecord, search: Search) -> None:
+    ply, line = record.plies, search.line
+    record.nodes[record.game.position.side] += search.node_count
+    play_move(record, line.moves[0])
+    record_leaf(search, record.steps[ply], not record.records_roots)
+    record.expected_replies[ply] = line.moves[1] if line.length > 1 else NO_MOVE
+    record.depths[ply] = search.depth
 
 
 @compiled
-def play_move(game_record: GameRecord, move: int) -> None:
-    ply = game_record.plies
+def try_random_move(record: GameRecord, search: Search) -> bool:
+    """The position's hash decides, so that a game can be played again move for move."""
+    game = record.game
+    random = splitmix64(game.position.key ^ game.ply)
+    if random % 100 >= search.random_percent:
+        return False
+    play_move(record, game.moves[random // 100 % game.move_count])
+    return True
+
+
+@compiled
+def play_move(record: GameRecord, move: int) -> None:
+    ply = record.plies
     if ply > 0:
-        game_record.steps[ply - 1].foreseen = move == game_record.expected_replies[ply - 1]
-    game_record.steps[ply].foreseen = True  # unless a reply says otherwise
-    game_record.moves[ply], game_record.expected_replies[ply], game_record.depths[ply] = (
-        move,
-        NO_MOVE,
-        0,
-    )
-    game_record.plies += 1
-    push(game_record.game, move)
+        record.steps[ply - 1].foreseen = move == record.expected_replies[ply - 1]
+    record.steps[ply].foreseen = True  # unless a reply says otherwise
+    record.moves[ply], record.expected_replies[ply], record.depths[ply] = (move, NO_MOVE, 0)
+    record.plies += 1
+    push(record.game, move)
 
 
 @compiled
-def clear_moves(game_record: GameRecord) -> None:
+def clear_moves(record: GameRecord) -> None:
     """Take the game as it stands as the opening."""
-    game_record.plies = game_record.nodes[0] = game_record.nodes[1] = 0
+    record.plies = record.nodes[0] = record.nodes[1] = 0
 
 
 @compiled
 def play_at_random(
-    game_record: GameRecord, start: GameState, seed: int, number: int, plies: int
+    record: GameRecord, start: GameState, seed: int, number: int, plies: int
 ) -> bool:
     """Moves from `start` that depend on the two numbers alone. False if they end the game."""
-    copy_record(start, game_record.game)
-    clear_moves(game_record)
+    copy_record(start, record.game)
+    clear_moves(record)
     random = splitmix64(splitmix64(seed) ^ number)
-    while game_record.plies < plies and game_record.game.ending == ONGOING:
+    while record.plies < plies and record.game.ending == ONGOING:
         random = splitmix64(random)
-        play_move(game_record, game_record.game.moves[random % game_record.game.move_count])
-    return game_record.game.ending == ONGOING
+        play_move(record, record.game.moves[random % record.game.move_count])
+    return record.game.ending == ONGOING

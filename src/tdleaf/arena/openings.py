@@ -39,27 +39,27 @@ class _Shuffler:
     def __init__(self, seed: int) -> None:
         self.start = game_from_board(chess.Board())
         self._seed, self._draws = seed, itertools.count()
-        self._game_record = new(GAME_RECORD)
+        self._record = new(GAME_RECORD)
         self._judge = Searcher(material_model(), hash_mb=0.25)
         self._judge.set_limits(depth=_BALANCE_DEPTH)
 
     def vary(
         self, board: chess.Board, game: GameState, plies: int, seen: set[int]
     ) -> tuple[chess.Board, int]:
-        game_record = self._game_record
+        record = self._record
         balance = 0 if game is self.start else self._judge.search(game).score
         for attempt in range(_TRIES):
             goes_on = play_at_random(
-                game_record, game, self._seed, next(self._draws), plies + attempt // 20 * 2
+                record, game, self._seed, next(self._draws), plies + attempt // 20 * 2
             )
-            key = int(game_record.game.position.key)
+            key = int(record.game.position.key)
             if (
                 goes_on
                 and key not in seen
-                and abs(self._judge.search(game_record.game).score - balance) < 50
+                and abs(self._judge.search(record.game).score - balance) < 50
             ):
                 varied = board.copy()
-                for move in game_record.moves[: game_record.plies].tolist():
+                for move in record.moves[: record.plies].tolist():
                     varied.push(to_chess_move(move))
                 return varied, key
         return board, int(game.position.key)

@@ -16,7 +16,7 @@ RESULTS = {1: "1-0", 0: "1/2-1/2", -1: "0-1"}
 
 def game_to_pgn(
     opening: chess.Board,
-    game_record: GameRecord,
+    record: GameRecord,
     outcome: Outcome,
     white: PlayerSpec,
     black: PlayerSpec,
@@ -24,9 +24,9 @@ def game_to_pgn(
 ) -> str:
     game = headed_game(opening, "tdleaf match", white.name, black.name)
     node = game.end()
-    plies = slice(game_record.plies)
-    scores, depths = game_record.steps["score"][plies].tolist(), game_record.depths[plies].tolist()
-    for move, score, depth in zip(game_record.moves[plies].tolist(), scores, depths, strict=True):
+    plies = slice(record.plies)
+    scores, depths = record.steps["score"][plies].tolist(), record.depths[plies].tolist()
+    for move, score, depth in zip(record.moves[plies].tolist(), scores, depths, strict=True):
         node = node.add_variation(
             to_chess_move(move), comment=_evaluation(score, depth) if depth else ""
         )

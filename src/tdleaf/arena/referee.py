@@ -40,58 +40,52 @@ def player_for(spec: PlayerSpec) -> BasePlayer:
 
 
 class Referee:
-    """Plays games one after another. `game_record` holds the moves of the latest."""
+    """Plays games one after another. `record` holds the moves of the latest."""
 
     def __init__(self, times_moves: bool = False) -> None:
-        self.game_record, self._times_moves = new(GAME_RECORD), times_moves
+        self.record, self._times_moves = new(GAME_RECORD), times_moves
         self.is_stopped = False  # set from another thread, to cut a game short
 
     def play(
         self, white: BasePlayer, black: BasePlayer, opening: chess.Board, max_plies: int = MAX_PLIES
     ) -> Outcome:
-        game_record, game, players = self.game_record, self.game_record.game, (white, black)
+        record, game, players = self.record, self.record.game, (white, black)
         load_board(game, opening)
-        clear_moves(game_record)
+        clear_moves(record)
         board, seconds, side = opening.copy(), [0.0, 0.0], WHITE
         clocks = [Clock(player.spec.limit.clock, player.spec.limit.increment) for player in players]
         try:
             for side in range(1 if white is black else 2):
                 players[side].new_game()
             are_untimed = not (white.spec.limit.is_timed or black.spec.limit.is_timed)
-            if isinstance(white, ModelPlayer) and isinstance(black, ModelPlayer) and are_untimed:
-                states = white.searcher.state, black.searcher.state
+            if white.search is not None and black.search is not None and are_untimed:
                 while self._goes_on(max_plies):
                     side, started = int(game.position.side), time.monotonic()
                     play_on(
-                        game_record,
-                        *states,
-                        game_record.plies + 1 if self._times_moves else max_plies,
+                        record,
+                        white.search,
+                        black.search,
+                        record.plies + 1 if self._times_moves else max_plies,
                     )
                     seconds[side] += (time.monotonic() - started) * self._times_moves
             while self._goes_on(max_plies):
                 side, started = int(game.position.side), time.monotonic()
                 try:
-                    players[side].move(game_record, board, clocks)
+                    players[side].move(record, board, clocks)
                 finally:
                     seconds[side] += (spent := time.monotonic() - started)
                 _charge(clocks[side], spent)
-                board.push(to_chess_move(game_record.moves[game_record.plies - 1]))
+                board.push(to_chess_move(record.moves[record.plies - 1]))
         except PlayerFault as fault:
-            game_record.plies = len(board.move_stack) - len(
-                opening.move_stack
-            )  # a late move is void
+            record.plies = len(board.move_stack) - len(opening.move_stack)  # a late move is void
             if isinstance(fault, FlagFall) and board.has_insufficient_material(not board.turn):
                 return Outcome(0, FLAG_DRAW, None, seconds)
             return Outcome(-1 if side == WHITE else 1, str(fault), side, seconds)
         return Outcome(result_for_white(game), ENDINGS[game.ending], None, seconds)
 
     def _goes_on(self, max_plies: int) -> bool:
-        game_record = self.game_record
-        return (
-            game_record.game.ending == ONGOING
-            and game_record.plies < max_plies
-            and not self.is_stopped
-        )
+        record = self.record
+        return record.game.ending == ONGOING and record.plies < max_plies and not self.is_stopped
 
 
 def _charge(clock: Clock, seconds: float) -> None:

@@ -78,9 +78,9 @@ def solve(
             own.player, own.referee = player_for(spec), Referee()
             players.append(own.player)
         outcome = own.referee.play(own.player, own.player, problem.board, max_plies=1)
-        if not own.referee.game_record.plies:
+        if not own.referee.record.plies:
             raise TdleafError(f"{spec.name} {outcome.ending}")
-        return to_chess_move(own.referee.game_record.moves[0])
+        return to_chess_move(own.referee.record.moves[0])
 
     executor = ThreadPoolExecutor(usable_cores())
     try:

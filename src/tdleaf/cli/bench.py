@@ -115,7 +115,7 @@ def _positions() -> list[chess.Board]:
     referee, boards = Referee(), []
     for _, board in zip(range(_GAMES), openings(None, seed=0), strict=False):
         referee.play(player, player, board, _UP_TO_PLY)
-        for ply, move in enumerate(referee.game_record.moves[: referee.game_record.plies]):
+        for ply, move in enumerate(referee.record.moves[: referee.record.plies]):
             if ply % _EVERY_PLIES == 0:
                 boards.append(board.copy())
             board.push(to_chess_move(move))

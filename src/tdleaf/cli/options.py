@@ -15,7 +15,7 @@ ModelName = Annotated[str, Argument(metavar="MODEL", help=MODEL_HELP)]
 OptionalModel = Annotated[
     str | None, Argument(metavar="[MODEL]", help=f"{MODEL_HELP} Default: shipped.")
 ]
-AsJson = Annotated[bool, option("Print one JSON object, and nothing else.", "--json")]
+AsJson = Annotated[bool, option("Print JSON, and nothing else.", "--json")]
 Force = Annotated[bool, option("Replace the file, if a different one is there.", "--force")]
 
 Minutes = Annotated[float | None, option("The budget, in minutes of training.", metavar="M")]

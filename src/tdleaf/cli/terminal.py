@@ -72,7 +72,7 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
             bar.stop()
 
 
-def print_json(figures: dict[str, Any]) -> None:
+def print_json(figures: dict[str, Any] | list[dict[str, Any]]) -> None:
     print(json.dumps(figures, allow_nan=False))
 
 

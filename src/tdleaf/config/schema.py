@@ -131,11 +131,11 @@ class RoundSettings(Section):
 
 class YardstickSettings(Section):
     checks: int = Field(10, ge=0, le=1000, title="evaluations")
-    """How often in a run its strength is measured and a snapshot is saved."""
-    share: float = Field(0.03, gt=0, le=0.5, title="evaluation budget")
-    """The share of the run's CPU time that those games may take."""
+    """How often a snapshot is saved and rated, besides the starting weights. 0 turns that off."""
+    share: float = Field(0.045, gt=0, le=0.5, title="evaluation budget")
+    """The share of the run's CPU time for rating. A short run takes more, to reach ±40."""
     nodes: int = Field(300, ge=1, le=100_000, title="evaluation node limit")
-    """Their node limit for each move."""
+    """Nodes a move in the games against `material`. The rating has the scale's own limit."""
 
 
 class CheckpointSettings(Section):

@@ -14,23 +14,27 @@ if TYPE_CHECKING:
 
     import numpy as np
 
-    from tdleaf.actors.specs import EvalResult, EvalSpec, Rollout, RolloutSpec
+    from tdleaf.actors.specs import EvalSpec, Rollout, RolloutSpec
     from tdleaf.config.schema import Config
     from tdleaf.games.trajectory import Trajectories
     from tdleaf.models.interface import Model
+    from tdleaf.rating.adaptive import EvalResult
+    from tdleaf.rating.scale import Scale
 
 
 class Actor(Protocol):
     def rollout(self, spec: RolloutSpec, model: Model) -> Rollout:
         """Training games. The same arguments give the same games."""
 
-    def evaluate(self, spec: EvalSpec, model: Model, opponent: Model) -> EvalResult:
+    def evaluate(self, spec: EvalSpec, model: Model) -> EvalResult:
         """Games that measure a model, and teach it nothing."""
 
     def close(self) -> None: ...
 
 
 class Game(Protocol):
+    baseline_name: str
+
     @property
     def step_dtype(self) -> np.dtype:
         """With the fields that `tdleaf.games.trajectory` lists."""
@@ -50,7 +54,10 @@ class Game(Protocol):
     def initial_model(self, config: Config) -> Model: ...
 
     def baseline(self) -> Model:
-        """A fixed, simple model."""
+        """A fixed, simple model, which actors also know by `baseline_name`."""
+
+    def scale(self) -> Scale:
+        """The ladder that its models are rated on."""
 
     def actor(self) -> Actor:
         """With its code compiled, so that its first batch takes no longer than the rest."""

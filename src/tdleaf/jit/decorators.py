@@ -50,7 +50,9 @@ def specialised(template: F, **callees: Callable[..., Any]) -> F:
     So one loop can serve any model, and costs no more than a copy written for each would.
     """
     function = types.FunctionType(template.__code__, template.__globals__ | callees)
-    return cast(F, _cached(function, folder_for(template, *callees.values())))
+    return cast(
+        F, _cached(function, folder_for(template, *(callees[name] for name in sorted(callees))))
+    )
 
 
 def _cached(function: F, folder: Path) -> F:

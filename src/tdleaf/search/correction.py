@@ -8,7 +8,7 @@ from tdleaf.games.chess.rules.pieces import BLACK, PAWN, WHITE
 from tdleaf.games.chess.rules.position import is_quiet
 from tdleaf.jit.decorators import kernel
 from tdleaf.jit.intrinsics import divide, neighbour, shift_right, wrapping_multiply
-from tdleaf.search.history import LIMIT, pull
+from tdleaf.search.history import LIMIT, apply_gravity
 from tdleaf.search.scores import DECISIVE
 from tdleaf.search.selectivity import is_deep
 from tdleaf.search.state import CORRECTION_BITS, Node, Search
@@ -36,7 +36,9 @@ def learn_correction(
     is_informative = abs(score) < DECISIVE and bound & (LOWER if error > 0 else UPPER) != 0
     if is_deep(search) and is_calm and is_informative:
         for slot in _slots(node):
-            pull(search.corrections, slot, max(-LIMIT // 4, min(2 * depth * error, LIMIT // 4)))
+            apply_gravity(
+                search.corrections, slot, max(-LIMIT // 4, min(2 * depth * error, LIMIT // 4))
+            )
 
 
 @kernel

@@ -56,15 +56,15 @@ def clear_history(search: Search) -> None:
 @kernel
 def _adjust(search: Search, node: Node, move: int, bonus: int) -> None:
     if is_quiet(node.position, move):
-        pull(search.quiet_history, _quiet_index(node, move), bonus)
+        apply_gravity(search.quiet_history, _quiet_index(node, move), bonus)
         for back in range(2):
-            pull(search.continuation_history, _continuation_index(node, back, move), bonus)
+            apply_gravity(search.continuation_history, _continuation_index(node, back, move), bonus)
     else:
-        pull(search.capture_history, _capture_index(node, move), bonus)
+        apply_gravity(search.capture_history, _capture_index(node, move), bonus)
 
 
 @kernel
-def pull(table: np.ndarray, index: int, bonus: int) -> None:
+def apply_gravity(table: np.ndarray, index: int, bonus: int) -> None:
     """The nearer an entry is to ±LIMIT, the less it moves that way."""
     table[index] += bonus - divide(table[index] * abs(bonus), LIMIT)
 

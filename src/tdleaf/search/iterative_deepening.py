@@ -78,7 +78,7 @@ def _search_root(search: Search) -> None:
 
 
 @kernel
-def describe(search: Search, step: Step, at_leaf: bool) -> None:
+def record_leaf(search: Search, step: Step, at_leaf: bool) -> None:
     """The root, or the end of its principal variation, whose value is the root's score."""
     node = search.nodes[ROOT]
     step.player = node.position.side

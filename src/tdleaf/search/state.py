@@ -60,6 +60,7 @@ SEARCH = record(
     max_nodes=np.int64,
     selective=np.bool_,
     quiescent=np.bool_,
+    random_percent=np.uint8,  # of its moves, which the game loop plays without a search
     stop=(np.uint8, 1),
     table_address=np.int64,
     table_size=np.int64,

@@ -23,10 +23,10 @@ MAX_CELLS = 1000
 
 
 class RatingSettings(Section):
-    nodes: int = Field(1000, ge=1, le=10**7, title="evaluation node limit")
-    """The node limit of every rating game, whatever a model was trained with."""
+    nodes: int | None = Field(None, ge=1, le=10**7, title="evaluation node limit")
+    """The models' nodes a move in rating games. By default it is the scale's, as in any run."""
     games: int = Field(60, ge=2, le=100_000, title="evaluation games")
-    """A final model's games against each common opponent. Snapshots play a third as many."""
+    """A final model plays at least this many games for each of three rungs."""
 
 
 @dataclass(frozen=True)

@@ -1,35 +1,17 @@
 """A sweep's results: a table as CSV, a heat map of win rates, and learning curves."""
 
 import csv
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
+from tdleaf.sweeps.results import CellResult
+
 TABLE, HEAT_MAP, CURVES = "results.csv", "heat_map.png", "learning_curves.png"
 _MOST_CURVES = 20
 _MOST_NUMBERED_TILES = 150
-
-
-@dataclass(frozen=True)
-class Point:
-    """Means over seeds. A margin is half the width of a 95% interval."""
-
-    games: float
-    cpu_seconds: float
-    elo: float
-    elo_margin: float
-    win_rate: float
-    win_rate_margin: float
-
-
-@dataclass(frozen=True)
-class CellResult:
-    values: dict[str, str]  # of the settings that are compared
-    seeds: int
-    curve: list[Point]  # the last is the final model's
 
 
 def write_report(results: list[CellResult], folder: Path, nodes: int) -> None:
@@ -40,11 +22,11 @@ def write_report(results: list[CellResult], folder: Path, nodes: int) -> None:
 
 def printed_table(results: list[CellResult]) -> list[list[str]]:
     """The headings, and then the rows, strongest first."""
-    rows = [[*results[0].values, "Seeds", "Elo over material", "Win rate", "Games", "CPU s"]]
+    rows = [[*results[0].values, "Seeds", "Elo", "Win rate", "Games", "CPU s"]]
     for result in _strongest_first(results):
         final = result.curve[-1]
-        elo = f"{final.elo:+.0f} ± {final.elo_margin:.0f}"
-        win_rate = f"{final.win_rate:.1%} ± {100 * final.win_rate_margin:.1f}"
+        elo = f"{final.elo:.0f} [{final.elo_low:.0f}, {final.elo_high:.0f}]"
+        win_rate = f"{final.win_rate:.1%} [{final.win_rate_low:.1%}, {final.win_rate_high:.1%}]"
         rows.append(
             [
                 *result.values.values(),
@@ -77,9 +59,8 @@ def _write_table(results: list[CellResult], path: Path) -> None:
         )
         for result in results:
             final = result.curve[-1]
-            sides = np.array([0, -1, 1])
-            elos = np.round(final.elo + sides * final.elo_margin, 1)
-            rates = np.round(np.clip(final.win_rate + sides * final.win_rate_margin, 0, 1), 4)
+            elos = final.elo, final.elo_low, final.elo_high
+            rates = final.win_rate, final.win_rate_low, final.win_rate_high
             # A spreadsheet would run text that starts like a formula.
             texts = [
                 f"'{text}" if text.startswith(tuple("=+-@\t\r")) else text
@@ -120,7 +101,7 @@ def _draw_heat_map(results: list[CellResult], path: Path, nodes: int) -> None:
         final, y, x = result.curve[-1], rows.index(row), columns.index(column)
         rates[y, x] = 100 * final.win_rate
         if len(results) <= _MOST_NUMBERED_TILES:
-            text = f"{final.win_rate:.0%}\n± {100 * final.win_rate_margin:.0f}"
+            text = f"{final.win_rate:.0%}\n[{final.win_rate_low:.0%}, {final.win_rate_high:.0%}]"
             axes.text(x, y, text, ha="center", va="center", bbox={"color": "white", "alpha": 0.75})
     figure.colorbar(axes.imshow(rates, cmap="viridis", aspect="auto"), label="win rate, %")
     axes.set_xticks(range(len(columns)), columns, parse_math=False)
@@ -137,20 +118,18 @@ def _draw_curves(results: list[CellResult], path: Path, nodes: int) -> None:
     for result, colour in zip(
         shown, colormaps["tab10" if len(shown) <= 10 else "tab20"](range(len(shown))), strict=True
     ):
-        elo, margin = np.array([(point.elo, point.elo_margin) for point in result.curve]).T
+        elo, low, high = np.array(
+            [(point.elo, point.elo_low, point.elo_high) for point in result.curve]
+        ).T
         name = ", ".join(f"{key}={value}" for key, value in result.values.items()).replace(
             "$", r"\$"
         )
         for axes, field in ((by_games, "games"), (by_time, "cpu_seconds")):
             spent = [getattr(point, field) for point in result.curve]
             axes.plot(spent, elo, "o-", color=colour, label=name[:80] or "all seeds")
-            axes.fill_between(
-                spent, elo - margin, elo + margin, color=colour, alpha=0.12, linewidth=0
-            )
+            axes.fill_between(spent, low, high, color=colour, alpha=0.12, linewidth=0)
             axes.grid(alpha=0.3)
-    by_games.set(
-        xlabel="games played", xscale="log", ylabel=f"Elo over material, {nodes:,} nodes a move"
-    )
+    by_games.set(xlabel="games played", xscale="log", ylabel=f"Elo, {nodes:,} nodes a move")
     by_time.set(xlabel="CPU seconds")
     by_time.legend(loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
     figure.suptitle("Mean over seeds, with 95% bands")

@@ -196,11 +196,11 @@ class _Sweep:
         for run, curve in zip(runs, curves, strict=True):
             for rated in curve:
                 metrics = {
-                    "rating/elo": round(rated.elo.value),
-                    "rating/win_rate": rated.win_rate.value,
+                    "rating/elo": round(rated.rating.elo),
+                    "rating/win_rate": load_game().scale().win_rate(rated.rating.elo),
                 }
                 EventLog(run).metrics(rated.games, metrics)
         results = results_of(cells, curves, grid.compared_keys)
         with publishing(self._folder) as folder:
-            write_report(results, folder, grid.rating.nodes)
+            write_report(results, folder, rater.nodes)
         self.outcome.table = printed_table(results)

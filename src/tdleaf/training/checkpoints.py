@@ -25,7 +25,7 @@ class Checkpoint:
     given: list[str]  # the keys that the user set; the others follow the budget
     state: RunState
     learner: Tensors
-    models: dict[str, Model]  # `playing` is for the next round, and `snapshot` is a yardstick
+    models: dict[str, Model]  # `playing` is for the next round
 
 
 def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 
 from tdleaf.actors.specs import Rollout
 from tdleaf.cluster.jobs import ActorPool
@@ -18,7 +19,6 @@ from tdleaf.training.state import Progress
 from tdleaf.training.strength_checks import StrengthChecks
 
 _FIRST_CHECKPOINT_SECONDS = 3
-_LAST_CHECK_SECONDS = 30
 _POLL_SECONDS = 0.2
 
 
@@ -34,8 +34,8 @@ class TrainingLoop:
         start = start_from(run)
         self._state, self._learner = start.state, start.learner
         self._model = self._learner.model()
-        self._checks = StrengthChecks(run.config, pool, start.state, start.snapshot)
         self._recorder = Recorder(run, start.state, pool)
+        self._checks = StrengthChecks(run, pool, start.state, self._recorder.events)
         self._origin_of_time = time.monotonic() - start.state.seconds
         self._next_checkpoint = start.state.seconds + min(
             _FIRST_CHECKPOINT_SECONDS, run.config.checkpoint.seconds
@@ -49,20 +49,20 @@ class TrainingLoop:
         self._recorder.keep_later_model()
         if self._state.games == 0:
             self._save("running")
-        for games, model in self._recorder.unchecked_snapshots():
-            self._checks.check(games, model)
-        try:
-            for played_round, rollout in self._played_rounds():
-                self._learn(played_round, rollout)
-                self._rounds.start(self._model)
-        except DivergedError:
-            raise  # and the last checkpoint stands
-        except TdleafError:
-            self._save("failed")
-            raise
-        finally:
-            self._rounds.cancel()
-        return self._finish()
+        with closing(self._checks):
+            try:
+                self._checks.begin(self._recorder.with_origin(self._model))
+                for played_round, rollout in self._played_rounds():
+                    self._learn(played_round, rollout)
+                    self._rounds.start(self._model)
+            except DivergedError:
+                raise  # and the last checkpoint stands
+            except TdleafError:
+                self._save("failed")
+                raise
+            finally:
+                self._rounds.cancel()
+            return self._finish()
 
     def _played_rounds(self) -> Iterator[tuple[Round, Rollout]]:
         while self._progress() < 1 and not self._stop.is_set():
@@ -89,42 +89,43 @@ class TrainingLoop:
         state = self._state
         state.seconds = time.monotonic() - self._origin_of_time
         if self._checks.is_due(self._progress()):
-            self._recorder.save_snapshot(self._model)
-            self._checks.start(self._model, self._progress())
-        self._log_checks()
+            self._checks.start(self._recorder.with_origin(self._model), self._progress())
+        self._checks.collect()
         self._recorder.log_if_due(self._model)
         if state.seconds >= self._next_checkpoint and not self._learner.dead_rounds:
             self._save("running")
             self._next_checkpoint = state.seconds + self._config.checkpoint.seconds
-        rate = self._recorder.games_per_second
+        rate, ratings = self._recorder.games_per_second, self._checks.ratings
+        latest = ratings[max(ratings)] if ratings else None
         self._on_progress(
-            Progress(min(self._progress(), 1), state.games, state.seconds, rate, state.win_rates)
+            Progress(min(self._progress(), 1), state.games, state.seconds, rate, latest)
         )
 
     def _finish(self) -> str:
         self._recorder.log_window(self._model)
-        status = "finished" if self._progress() >= 1 else "stopped"
-        if status == "finished":
+        is_finished = self._progress() >= 1
+        if is_finished:
             self._learner.check_alive()
+            if is_finished := self._checks_end():
+                self._checks.start_final(self._recorder.with_origin(self._model))
             self._recorder.save_samples(self._model)
-            deadline = time.monotonic() + _LAST_CHECK_SECONDS
-            while not self._checks.wait(_POLL_SECONDS):
-                if self._stop.is_set() or time.monotonic() > deadline:
-                    status = "stopped" if self._stop.is_set() else status
-                    break
-        self._log_checks()
+        status = "finished" if self._checks_end() and is_finished else "stopped"
         self._save(status)
         return status
 
-    def _log_checks(self) -> None:
-        for games, metrics in self._checks.results():
-            self._recorder.events.metrics(games, metrics)
+    def _checks_end(self) -> bool:
+        """Wait for them, unless the run is asked to stop."""
+        while not self._checks.collect(0 if self._stop.is_set() else _POLL_SECONDS):
+            if self._stop.is_set():
+                return False
+        return True
 
     def _save(self, status: str) -> None:
-        in_play, snapshot = self._rounds.in_play, self._checks.snapshot
-        models = {"playing": in_play[0].model if in_play else self._model}
-        models |= {"snapshot": snapshot} if snapshot else {}
-        self._recorder.save(self._model, self._learner.state(), models, status)
+        in_play = self._rounds.in_play
+        playing = in_play[0].model if in_play else self._model
+        self._recorder.save(
+            self._model, self._learner.state(), playing, self._checks.ratings, status
+        )
 
     def _progress(self) -> float:
         return self._config.progress(self._state.games, self._state.seconds)

@@ -1,9 +1,8 @@
-"""Writing down a run as it goes: metrics, snapshots, checkpoints, the model and the summary."""
+"""Writing down a run as it goes: metrics, checkpoints, the model and the summary."""
 
 import dataclasses
 import logging
 import shutil
-from collections.abc import Iterator
 from contextlib import suppress
 from importlib.metadata import version
 
@@ -17,16 +16,13 @@ from tdleaf.games.trajectory import Trajectories
 from tdleaf.learner.learner import Hyperparameters
 from tdleaf.models.file import FILE_NAME, read_model_file, save_model
 from tdleaf.models.interface import Model, Tensors
+from tdleaf.rating.scale import Rating
 from tdleaf.storage.reports import publishing
+from tdleaf.system.provenance import provenance
 from tdleaf.tracking.events import EventLog
 from tdleaf.training.checkpoints import Checkpoint, save_checkpoint
-from tdleaf.training.folder import (
-    CHECKPOINTS,
-    SNAPSHOTS,
-    numbered_file,
-    numbered_files,
-    write_summary,
-)
+from tdleaf.training.folder import CHECKPOINTS, write_summary
+from tdleaf.training.history import rating_summary
 from tdleaf.training.metrics import Adviser, Window
 from tdleaf.training.rounds import Round
 from tdleaf.training.run import Run
@@ -69,7 +65,7 @@ class Recorder:
             "rounds.games": len(rollout.games.episodes),
         }
         for fault in rollout.faults:
-            log.warning("A game was cut off: %s", fault)
+            log.warning("A game was truncated: %s", fault)
 
     def log_if_due(self, model: Model) -> None:
         if self._window.seconds >= min(max(1, self._state.seconds / 50), 30):
@@ -97,37 +93,36 @@ class Recorder:
                 kept = shutil.copy2(path, path.with_stem(f"model-{games}"))
                 log.warning("The model after %s games is kept as %s", f"{games:,}", kept)
 
-    def save_snapshot(self, model: Model) -> None:
-        folder = self._run.folder / SNAPSHOTS
-        folder.mkdir(exist_ok=True)
-        save_model(self._with_origin(model), numbered_file(folder, self._state.games))
-
-    def unchecked_snapshots(self) -> Iterator[tuple[int, Model]]:
-        """Those whose games were still in play when the run was stopped or killed."""
-        checked = {
-            event["games"]
-            for event, _ in self.events.read()
-            if "win_rate/material" in event.get("values", ())
-        }
-        for path in numbered_files(self._run.folder / SNAPSHOTS):
-            if int(path.stem) not in checked:
-                with suppress(InputError):
-                    yield int(path.stem), read_model_file(path)
-
-    def save(self, model: Model, learner: Tensors, models: dict[str, Model], status: str) -> None:
+    def save(
+        self,
+        model: Model,
+        learner: Tensors,
+        playing: Model,
+        ratings: dict[int, Rating],
+        status: str,
+    ) -> None:
         run = self._run
-        checkpoint = Checkpoint(settings_of(run.config), run.given, self._state, learner, models)
+        checkpoint = Checkpoint(
+            settings_of(run.config), run.given, self._state, learner, {"playing": playing}
+        )
         save_checkpoint(run.folder / CHECKPOINTS, checkpoint)
-        save_model(self._with_origin(model), run.folder / FILE_NAME)
+        save_model(self.with_origin(model), run.folder / FILE_NAME)
         counters = self._state.model_dump(include=_SUMMARISED, exclude_none=True)
         summary = {"version": 1, "status": status, **counters, "weights_sha256": model.sha256}
-        write_summary(run.folder, summary)
+        rated = rating_summary(ratings, self._state.games, run.folder)
+        if status != "running" and "better_snapshot" in rated:
+            log.warning(
+                "This run has ended clearly weaker than %s, whose Elo is %s.",
+                run.folder / rated["better_snapshot"],
+                rated["better_snapshot_elo"],
+            )
+        write_summary(run.folder, summary | rated | {"provenance": provenance()})
 
     def save_samples(self, model: Model) -> None:
         with publishing(self._run.folder) as folder:
             load_game().write_samples(model, self._latest, self._run.folder.name, folder)
 
-    def _with_origin(self, model: Model) -> Model:
+    def with_origin(self, model: Model) -> Model:
         origin = self._state.model_dump(include=_TOTALS)
         origin |= {"tdleaf": version("tdleaf"), "settings": settings_of(self._run.config)}
         if self._state.started_from:

@@ -20,7 +20,6 @@ class Start:
     learner: Learner
     state: RunState
     playing: Model  # the weights for the first round; the second gets the learner's
-    snapshot: Model | None = None
 
 
 def start_from(run: Run) -> Start:
@@ -37,7 +36,7 @@ def start_from(run: Run) -> Start:
     state = checkpoint.state.model_copy(update={"resumed_from_games": checkpoint.state.games})
     if checkpoint.settings["sparring.nodes"] != config.sparring.nodes:
         state.opponent_nodes = config.sparring.nodes
-    return Start(learner, state, checkpoint.models["playing"], checkpoint.models.get("snapshot"))
+    return Start(learner, state, checkpoint.models["playing"])
 
 
 def warm_up(config: Config) -> None:

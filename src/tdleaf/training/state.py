@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
+from tdleaf.rating.scale import Rating
+
 if TYPE_CHECKING:
     from tdleaf.games.trajectory import Trajectories
 
@@ -22,9 +24,7 @@ class RunState(BaseModel):
     checks: int = 0  # of strength, started so far
     checked_cpu_seconds: float = 0  # `cpu_seconds` at the last of them
     yardstick_cpu_seconds: float = 0
-    snapshots: int = 0  # that have served as yardsticks
-    snapshot_elo: float = 0  # of the one that serves now, over the first
-    win_rates: dict[str, float] = {}
+    win_rates: dict[str, float] = {}  # in the latest check, by opponent
 
     def count(self, games: "Trajectories", cpu_seconds: float) -> None:
         self.games += len(games.episodes)
@@ -41,4 +41,4 @@ class Progress:
     games: int
     seconds: float
     games_per_second: float
-    win_rates: dict[str, float]
+    rating: Rating | None  # the latest

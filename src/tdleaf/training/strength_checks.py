@@ -1,93 +1,152 @@
-"""Measuring a run as it goes, against `material` and a ladder of its own snapshots."""
+"""Rating a run's snapshots as it goes on, from its starting weights to its final model."""
 
-from concurrent.futures import Future, wait
-from dataclasses import dataclass
+import dataclasses
+import math
+import threading
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
 
-from tdleaf.actors.specs import EvalResult, EvalSpec
 from tdleaf.arena.statistics.pentanomial import elo_of, mean_score
 from tdleaf.cluster.jobs import ActorPool
-from tdleaf.config.schema import Config
+from tdleaf.errors import InputError
 from tdleaf.games.interface import load_game
+from tdleaf.models.file import read_model_file, save_model
 from tdleaf.models.interface import Model
+from tdleaf.rating.adaptive import EvalResult, Goal, Meeting
+from tdleaf.rating.scale import Rating
+from tdleaf.tracking.events import EventLog
+from tdleaf.training.evaluation import Evaluator
+from tdleaf.training.folder import SNAPSHOTS, numbered_file, numbered_files
+from tdleaf.training.history import read_ratings
+from tdleaf.training.run import Run
 from tdleaf.training.state import RunState
 
-_OUTGROWN = 0.7  # a snapshot that is beaten by this much gives way to the model that beat it
-_MOST_PAIRS = 200
-_MOST_SECONDS = 2.0  # of one contest, so that it holds up no round for long
+_SHARE_OF_EARLY_CHECKS = 0.57  # of the CPU time for rating; the first and the last have the rest
+_FIRST = Goal(margin=60)
+_EARLY = Goal(margin=20, widest_margin=150)
+_FINAL = Goal(margin=12, widest_margin=40)
+_BASELINE_PAIRS, _FINAL_BASELINE_PAIRS = (6, 20), (10, 150)  # and more, unless those were one-sided
+_ONE_SIDED = 0.4  # from an even score
 
 
-@dataclass(frozen=True)
-class _Check:
+class _Checked(NamedTuple):
     games: int
-    model: Model
-    contests: dict[str, Future[EvalResult]]
+    rating: Rating
+    baseline: EvalResult
 
 
 class StrengthChecks:
-    def __init__(
-        self, config: Config, pool: ActorPool, state: RunState, snapshot: Model | None
-    ) -> None:
-        self._config, self._pool, self._state = config, pool, state
-        self.snapshot = snapshot
-        self._open: list[_Check] = []
-        state.checks = self._checks_due(config.progress(state.games, state.seconds))
+    """One thread rates the snapshots in turn. Each gets one point, whatever stops the run."""
+
+    def __init__(self, run: Run, pool: ActorPool, state: RunState, events: EventLog) -> None:
+        self._settings, self._snapshots = run.config.yardstick, run.folder / SNAPSHOTS
+        self._pool, self._state, self._events = pool, state, events
+        self._thread, self._is_closed = ThreadPoolExecutor(1), threading.Event()
+        self._open, self._asked = deque[Future[_Checked | None]](), set[int]()
+        self.ratings = read_ratings(run.folder)
+        self._guess = self.ratings[max(self.ratings)].elo if self.ratings else None
+        state.checks = self._checks_due(run.config.progress(state.games, state.seconds))
+
+    def begin(self, model: Model) -> None:
+        """With the checks that were in play when the run was last stopped."""
+        if self._settings.checks and self._state.games == 0:
+            self._save(model)
+        for path in numbered_files(self._snapshots):
+            if not (self._is_spent and int(path.stem) == self._state.games):
+                self._ask(int(path.stem), _FIRST)
 
     def is_due(self, progress: float) -> bool:
-        return self._checks_due(progress) > self._state.checks
+        return progress < 1 and self._checks_due(progress) > self._state.checks
 
     def start(self, model: Model, progress: float) -> None:
         state = self._state
-        seconds = self._config.yardstick.share * (state.cpu_seconds - state.checked_cpu_seconds)
+        earned = self._settings.share * (state.cpu_seconds - state.checked_cpu_seconds)
         state.checks, state.checked_cpu_seconds = self._checks_due(progress), state.cpu_seconds
-        self.check(state.games, model, seconds)
+        self._save(model)
+        self._ask(
+            state.games, dataclasses.replace(_EARLY, cpu_seconds=_SHARE_OF_EARLY_CHECKS * earned)
+        )
 
-    def check(self, games: int, model: Model, cpu_seconds: float = _MOST_SECONDS / 10) -> None:
-        state, opponents = self._state, {"material": load_game().baseline()}
-        if self.snapshot and self.snapshot.sha256 != model.sha256:
-            opponents[f"snapshot_{state.snapshots}"] = self.snapshot
-        seconds = min(cpu_seconds / len(opponents), _MOST_SECONDS)
-        contest = EvalSpec(state.checks, self._config.yardstick.nodes, _MOST_PAIRS, seconds)
-        weights = self._pool.broadcast(model)
-        contests = {
-            name: self._pool.submit("evaluate", contest, weights, self._pool.broadcast(opponent))
-            for name, opponent in opponents.items()
-        }
-        self._open.append(_Check(games, model, contests))
-        if self.snapshot is None:
-            self.snapshot, state.snapshots = model, 1
+    def start_final(self, model: Model) -> None:
+        """Once the earlier checks have ended, with all of the time for rating that they left."""
+        state = self._state
+        if not self._settings.checks:
+            return
+        self._save(model, replaces=True)
+        left = self._settings.share * state.cpu_seconds - state.yardstick_cpu_seconds
+        goal = dataclasses.replace(_FINAL, cpu_seconds=left)
+        self._open.append(
+            self._thread.submit(self._check, state.games, goal, _FINAL_BASELINE_PAIRS)
+        )
 
-    def wait(self, seconds: float) -> bool:
-        jobs = [job for check in self._open for job in check.contests.values()]
-        return not wait(jobs, seconds).not_done
+    def collect(self, seconds: float = 0) -> bool:
+        """Log the checks that have ended, after waiting so long. True if none is left."""
+        if seconds:
+            wait(self._open, seconds)
+        while self._open and self._open[0].done():
+            if checked := self._open.popleft().result():
+                self._log(checked)
+        return not self._open
 
-    def results(self) -> list[tuple[int, dict[str, float]]]:
-        """The metrics of the checks that have ended, each with the games played at its start."""
-        ended = []
-        while self._open and all(job.done() for job in self._open[0].contests.values()):
-            check = self._open.pop(0)
-            ended.append((check.games, self._score(check)))
-        return ended
+    def close(self) -> None:
+        self._is_closed.set()
+        self._thread.shutdown(cancel_futures=True)
 
-    def _score(self, check: _Check) -> dict[str, float]:
-        state, metrics = self._state, dict[str, float]()
-        state.win_rates = {}
-        for name, job in check.contests.items():
-            pairs = job.result().pairs
-            games, score = 2 * sum(pairs), mean_score(pairs)
-            elo = elo_of((score * games + 0.5) / (games + 1))  # one more draw keeps it finite
-            state.win_rates[name] = score
-            state.yardstick_cpu_seconds += job.result().cpu_seconds
-            metrics |= {
-                f"win_rate/{name}": score,
-                f"elo/{name}": elo,
-                f"yardstick_games/{name}": games,
-            }
-            if name == f"snapshot_{state.snapshots}":
-                metrics["elo/ladder"] = state.snapshot_elo + elo
-                if score >= _OUTGROWN:
-                    self.snapshot, state.snapshot_elo = check.model, state.snapshot_elo + elo
-                    state.snapshots += 1
-        return metrics
+    @property
+    def _is_spent(self) -> bool:
+        return self._state.checks == self._settings.checks
+
+    def _save(self, model: Model, replaces: bool = False) -> None:
+        """After a crash, a run passes snapshots that it saved before. They keep their points."""
+        path = numbered_file(self._snapshots, self._state.games)
+        if replaces or not path.exists():
+            self._snapshots.mkdir(exist_ok=True)
+            save_model(model, path)
+
+    def _ask(self, games: int, goal: Goal) -> None:
+        if games not in self.ratings and games not in self._asked:
+            self._asked.add(games)
+            self._open.append(self._thread.submit(self._check, games, goal, _BASELINE_PAIRS))
+
+    def _check(self, games: int, goal: Goal, baseline_pairs: tuple[int, int]) -> _Checked | None:
+        try:
+            model = read_model_file(numbered_file(self._snapshots, games))
+        except InputError:  # the user has deleted it
+            return None
+        evaluator, name = Evaluator(self._pool, model, self._is_closed), load_game().baseline_name
+        spent = 0.0
+        for pairs in baseline_pairs:  # afresh, so that the first look does not bias the second
+            baseline = evaluator.meet(Meeting(name, pairs, pairs), self._settings.nodes)
+            spent += baseline.cpu_seconds
+            if abs(mean_score(baseline.pairs) - 0.5) > _ONE_SIDED:
+                break
+        rating = evaluator.rate(
+            dataclasses.replace(goal, cpu_seconds=goal.cpu_seconds - spent), self._guess
+        )
+        self._guess = rating.elo
+        return _Checked(games, rating, baseline._replace(cpu_seconds=spent))
+
+    def _log(self, checked: _Checked) -> None:
+        (games, rating, baseline), state, game = checked, self._state, load_game()
+        is_logged, self.ratings[games] = games in self.ratings, rating
+        state.yardstick_cpu_seconds += rating.cpu_seconds + baseline.cpu_seconds
+        tally = {game.baseline_name: baseline.pairs} | dict(sorted(rating.tally.items()))
+        state.win_rates = {name: mean_score(pairs) for name, pairs in tally.items()}
+        metrics = rating.figures(game.scale()) | {"yardstick_games": rating.games}
+        for name, pairs in tally.items():
+            metrics[f"win_rate/{name}"] = state.win_rates[name]
+            metrics[f"yardstick_games/{name}"] = 2 * sum(pairs)
+        played = 2 * sum(baseline.pairs)
+        with_one_draw = (mean_score(baseline.pairs) * played + 0.5) / (played + 1)  # to stay finite
+        metrics[f"elo/{game.baseline_name}"] = elo_of(with_one_draw)
+        if not is_logged:
+            self._events.metrics(games, metrics | _gain(self.ratings[min(self.ratings)], rating))
 
     def _checks_due(self, progress: float) -> int:
-        return int(min(progress, 1) * self._config.yardstick.checks + 1e-9)
+        return int(min(progress, 1) * self._settings.checks + 1e-9)
+
+
+def _gain(first: Rating, now: Rating) -> dict[str, float]:
+    gain, margin = now.elo - first.elo, 0 if now is first else math.hypot(first.margin, now.margin)
+    return {"elo/ladder": gain, "elo/ladder_low": gain - margin, "elo/ladder_high": gain + margin}

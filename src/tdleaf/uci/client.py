@@ -59,10 +59,10 @@ class UciPlayer(BasePlayer):
             self._running()
             self._ask(chess.Board(), tiny, self.spec.patience)
 
-    def move(self, game_record: GameRecord, board: chess.Board, clocks: Sequence[Clock]) -> None:
+    def move(self, record: GameRecord, board: chess.Board, clocks: Sequence[Clock]) -> None:
         limit, (white, black) = self.spec.limit, clocks
         request = _request(limit)
-        allowed, remaining = limit.seconds, clocks[game_record.game.position.side].remaining
+        allowed, remaining = limit.seconds, clocks[record.game.position.side].remaining
         if remaining is not None:
             allowed = remaining
             request.white_clock, request.white_inc = white.remaining or remaining, white.increment
@@ -76,8 +76,8 @@ class UciPlayer(BasePlayer):
                     move = self._ask(board, again, timeout)
             if not move:
                 raise chess.engine.EngineError("no move")
-        play_move(game_record, from_chess_move(game_record.game, move))
-        self._note_score(game_record, 1 if board.turn else -1)
+        play_move(record, from_chess_move(record.game, move))
+        self._note_score(record, 1 if board.turn else -1)
 
     def introduce(self) -> tuple[dict[str, str], list[str]]:
         """Its UCI id, and the defaults of its text options, which may name files."""
@@ -176,7 +176,7 @@ class UciPlayer(BasePlayer):
         search = protocol.play(board, limit, game=self._game)
         return asyncio.run_coroutine_threadsafe(search, protocol.loop).result(timeout).move
 
-    def _note_score(self, game_record: GameRecord, sign: int) -> None:
+    def _note_score(self, record: GameRecord, sign: int) -> None:
         report = next(filter(None, map(_REPORT.match, reversed(list(self._said)))), None)
         if report:
             depth, unit, amount = int(report[1]), report[2], int(report[3])
@@ -184,8 +184,8 @@ class UciPlayer(BasePlayer):
             if unit == "mate":
                 plies = min(2 * abs(amount) - (amount > 0), MAX_PLY)
                 score = MATE - plies if amount > 0 else plies - MATE
-            game_record.steps[game_record.plies - 1]["score"] = sign * score
-            game_record.depths[game_record.plies - 1] = max(1, min(depth, MAX_DEPTH))
+            record.steps[record.plies - 1]["score"] = sign * score
+            record.depths[record.plies - 1] = max(1, min(depth, MAX_DEPTH))
 
     @contextmanager
     def _faults_explained(self, lateness: type[PlayerFault] = PlayerFault) -> Iterator[None]:

@@ -4,6 +4,7 @@ import chess
 
 from tdleaf.arena.matches.results import Pair
 from tdleaf.arena.pgn import game_to_pgn
+from tdleaf.arena.players.builtin import BasePlayer, ModelPlayer
 from tdleaf.arena.players.spec import PlayerSpec
 from tdleaf.arena.referee import Referee, player_for
 
@@ -15,15 +16,19 @@ class Pairing:
         self._players, self._referee = (player_for(a), player_for(b)), Referee(times_moves)
         self._wants_pgn = wants_pgn
 
+    def change_players(self, a: PlayerSpec, b: PlayerSpec) -> None:
+        """A model's search tables are kept for the next model, and an engine keeps running."""
+        self._players = _reused(self._players[0], a), _reused(self._players[1], b)
+
     def play(self, number: int, opening: chess.Board) -> Pair:
         results, seconds, nodes, forfeits, pgn = [], [0.0, 0.0], 0, [], ""
-        game_record = self._referee.game_record
+        record = self._referee.record
         # A is White in game 0, so `colour ^ game` is the player.
         for game in range(2):
             white, black = self._players[game], self._players[game ^ 1]
             outcome = self._referee.play(white, black, opening)
             results.append(-outcome.result if game else outcome.result)
-            nodes += int(game_record.nodes.sum())
+            nodes += int(record.nodes.sum())
             for colour in range(2):
                 seconds[colour ^ game] += outcome.seconds[colour]
             if outcome.forfeiter is not None:
@@ -33,12 +38,7 @@ class Pairing:
                 forfeits.append((loser, report))
             if self._wants_pgn:
                 pgn += game_to_pgn(
-                    opening,
-                    game_record,
-                    outcome,
-                    white.spec,
-                    black.spec,
-                    f"{number + 1}.{game + 1}",
+                    opening, record, outcome, white.spec, black.spec, f"{number + 1}.{game + 1}"
                 )
         return Pair(results, seconds, nodes, forfeits, pgn)
 
@@ -47,3 +47,13 @@ class Pairing:
         self._referee.is_stopped = True
         for player in self._players:
             player.close()
+
+
+def _reused(player: BasePlayer, spec: PlayerSpec) -> BasePlayer:
+    if player.spec is spec:
+        return player
+    if isinstance(player, ModelPlayer) and spec.model:
+        player.configure(spec)
+        return player
+    player.close()
+    return player_for(spec)

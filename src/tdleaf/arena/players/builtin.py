@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import chess
 
-from tdleaf.arena.game_loop import GameRecord, play_best_move, play_move
+from tdleaf.arena.game_loop import GameRecord, play_best_move, try_random_move
 from tdleaf.arena.players.spec import PlayerSpec
 from tdleaf.errors import TdleafError
 from tdleaf.games.chess.rules.state import GameState
+from tdleaf.jit.records import new
 from tdleaf.models.interface import Model
 from tdleaf.search.searcher import Searcher
+from tdleaf.search.state import SEARCH, Search
 from tdleaf.search.time_management import Timer, think, time_limits_for
 
 
@@ -29,13 +31,15 @@ class FlagFall(PlayerFault):
 
 
 class BasePlayer:
+    search: Search | None = None  # if it has one, compiled code can move for it
+
     def __init__(self, spec: PlayerSpec) -> None:
         self.spec = spec
 
     def new_game(self) -> None:
         pass
 
-    def move(self, game_record: GameRecord, board: chess.Board, clocks: Sequence[Clock]) -> None:
+    def move(self, record: GameRecord, board: chess.Board, clocks: Sequence[Clock]) -> None:
         """Play one move on the record. `board` shows the same game, and White's clock is first."""
         raise NotImplementedError
 
@@ -44,18 +48,19 @@ class BasePlayer:
 
 
 class RandomPlayer(BasePlayer):
-    def move(self, game_record: GameRecord, board: chess.Board, clocks: Sequence[Clock]) -> None:
-        game = game_record.game
-        # The position's hash chooses, so that a match can be played again move for move.
-        play_move(
-            game_record,
-            int(game.moves[hash((int(game.position.key), int(game.ply))) % game.move_count]),
-        )
+    def __init__(self, spec: PlayerSpec) -> None:
+        super().__init__(spec)
+        self.search = new(SEARCH)
+        self.search.random_percent = 100
+
+    def move(self, record: GameRecord, board: chess.Board, clocks: Sequence[Clock]) -> None:
+        try_random_move(record, self.search)
 
 
 class ModelPlayer(BasePlayer):
     def __init__(self, spec: PlayerSpec, model: Model) -> None:
         self.searcher = Searcher(model)
+        self.search = self.searcher.state
         self.configure(spec)
 
     def configure(self, spec: PlayerSpec) -> None:
@@ -64,14 +69,16 @@ class ModelPlayer(BasePlayer):
         if spec.model:
             self.searcher.set_model(spec.model)
         self.searcher.set_limits(spec.limit.depth, spec.limit.nodes)
+        self.searcher.state.random_percent = spec.random_percent
         self.searcher.fit_table_to_limits()
 
     def new_game(self) -> None:
         self.searcher.new_game()
 
-    def move(self, game_record: GameRecord, board: chess.Board, clocks: Sequence[Clock]) -> None:
-        self.think(game_record.game, clocks[game_record.game.position.side].remaining)
-        play_best_move(game_record, self.searcher.state)
+    def move(self, record: GameRecord, board: chess.Board, clocks: Sequence[Clock]) -> None:
+        if not try_random_move(record, self.search):
+            self.think(record.game, clocks[record.game.position.side].remaining)
+            play_best_move(record, self.search)
 
     def think(self, game: GameState, remaining: float | None = None) -> None:
         limit = self.spec.limit

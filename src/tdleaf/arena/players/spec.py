@@ -26,6 +26,7 @@ class PlayerSpec:
     command: tuple[str, ...] = ()
     options: Mapping[str, str] = field(default_factory=dict)
     patience: float = PATIENCE
+    random_percent: int = 0  # of a model's moves
 
     @property
     def is_random(self) -> bool:

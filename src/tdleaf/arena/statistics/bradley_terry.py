@@ -1,20 +1,15 @@
 """Many players on one Elo scale, from their games against a few common opponents."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, stdtrit
+from scipy.special import expit
 
-_ELO_PER_LOGIT = 400 / np.log(10)
+from tdleaf.rating.scale import ELO_PER_LOGIT
+from tdleaf.rating.seeds import Estimate
+
 _PRIOR_GAMES = 0.5  # a fraction of a draw in each meeting keeps a perfect score's rating finite
-
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    error: float  # its standard error
 
 
 def fit_ratings(
@@ -42,20 +37,8 @@ def fit_ratings(
     logits = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", tol=1e-12).x
     expected = expit(logits[first] - logits[second])
     information = games * expected * (1 - expected)
-    errors = _ELO_PER_LOGIT / np.sqrt(by_player(information, information))
-    elos = _ELO_PER_LOGIT * (logits - logits[index[anchor]])
+    errors = ELO_PER_LOGIT / np.sqrt(by_player(information, information))
+    elos = ELO_PER_LOGIT * (logits - logits[index[anchor]])
     return {
         name: Estimate(float(elos[number]), float(errors[number])) for name, number in index.items()
     }
-
-
-def mean_over_seeds(estimates: Sequence[Estimate]) -> tuple[float, float]:
-    """The mean, and half the width of its 95% interval.
-
-    The spread between seeds holds the games' noise too. By luck it may be less than that noise
-    alone, which is therefore the floor. With one seed the floor is all there is.
-    """
-    values, count = np.array([estimate.value for estimate in estimates]), len(estimates)
-    floor = 1.96 * np.linalg.norm([estimate.error for estimate in estimates]) / count
-    spread = stdtrit(count - 1, 0.975) * values.std(ddof=1) / np.sqrt(count) if count > 1 else 0
-    return float(values.mean()), float(max(floor, spread))

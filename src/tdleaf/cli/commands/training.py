@@ -116,21 +116,32 @@ def ui(port: Annotated[int, option("On 127.0.0.1. Default: 5000.", metavar="P")]
 @contextmanager
 def _training_bar() -> Iterator[Callable[["Progress"], None]]:
     with terminal.progress_bar() as show:
-        yield lambda now: show(
-            now.fraction, f"{now.games_per_second:,.0f} games/s  {_win_rates(now.win_rates)}"
+        yield lambda now: show(now.fraction, _details(now))
+
+
+def _details(now: "Progress") -> str:
+    return f"{now.games_per_second:,.0f} games/s" + (f"  Elo {now.rating}" if now.rating else "")
+
+
+def _print_rating(summary: dict[str, Any]) -> None:
+    if summary.get("elo") is None:
+        return
+    is_final = summary["rated_after_games"] == summary["games"]
+    when = "" if is_final else f"After {summary['rated_after_games']:,} games: "
+    terminal.out.print(
+        when
+        + "Elo {elo:.0f} [{elo_low:.0f}, {elo_high:.0f}], win rate {win_rate:.1%} "
+        "[{win_rate_low:.1%}, {win_rate_high:.1%}], from {rating_games:,} rating games.".format(
+            **summary
         )
-
-
-def _win_rates(rates: dict[str, float]) -> str:
-    return ", ".join(f"{rate:.0%} v {name}" for name, rate in rates.items())
+    )
 
 
 def _conclude(folder: Path, summary: dict[str, Any]) -> None:
     say, place, program = terminal.out.print, terminal.typed(folder), _program()
     is_finished = summary["status"] == "finished"
     say("{} after {games:,} games in {seconds:.0f} s.".format(summary["status"].title(), **summary))
-    if summary["win_rates"]:
-        say(f"Latest win rate: {_win_rates(summary['win_rates'])}")
+    _print_rating(summary)
     say(f"The model is {terminal.typed(folder / 'model.safetensors')}\nNext:")
     steps = (
         [f"match {place} material", f"play {place}", "ui"] if is_finished else [f"resume {place}"]

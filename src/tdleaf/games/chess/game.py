@@ -20,9 +20,12 @@ if TYPE_CHECKING:
     from tdleaf.games.interface import Actor
     from tdleaf.games.trajectory import Trajectories
     from tdleaf.models.interface import Model
+    from tdleaf.rating.scale import Scale
 
 
 class Chess:
+    baseline_name = "material"
+
     @property
     def step_dtype(self) -> np.dtype:
         from tdleaf.games.chess.steps import STEP
@@ -72,6 +75,11 @@ class Chess:
 
     def baseline(self) -> Model:
         return material_model()
+
+    def scale(self) -> Scale:
+        from tdleaf.arena.ladder.rungs import chess_scale
+
+        return chess_scale()
 
     def actor(self) -> Actor:
         from tdleaf.actors.actor import ready_actor
