@@ -1,13 +1,17 @@
 """Running a grid: its cells side by side on one Ray, and then the rating and the report."""
 
+from __future__ import annotations
+
 import contextlib
 import logging
 import queue
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tdleaf.actors.worker import Worker
 from tdleaf.cluster.jobs import ActorPool
@@ -26,6 +30,9 @@ from tdleaf.training.folder import CONFIG, check_free, holds_run, lock_run_dir
 from tdleaf.training.launch import cluster_ready, run_training, stopping_on_signals, tracked_summary
 from tdleaf.training.run import Run, resumed_run
 from tdleaf.training.state import Progress
+
+if TYPE_CHECKING:
+    from tdleaf.sweeps.results import CellResult
 
 log = logging.getLogger("tdleaf")
 
@@ -97,7 +104,7 @@ class _Sweep:
         return [cell for cell in self._grid.cells if self._fractions[cell.name] == 1]
 
     def run(self) -> None:
-        config, status = self._grid.cells[0].config, "failed"
+        config, status, reason = self._grid.cells[0].config, "failed", ""
         with (
             cluster_ready(self._folder, config, self._site, self._stop) as mlflow_sync,
             stopping_on_signals(self._stop),
@@ -114,9 +121,16 @@ class _Sweep:
                     self._rate_and_report()
                 self.outcome.is_stopped = self._stop.is_set()
                 status = self.outcome.status
+                if failures := len(self.outcome.failures):
+                    reason = (
+                        f"{failures} of its {len(self._grid.cells)} runs failed, and each says why"
+                    )
+            except Exception as error:
+                reason = reason_for(error)
+                raise
             finally:
                 reports = untouched_reports(self._folder)
-                self._events.end(status, reports, upload_as=reports)
+                self._events.end(status, reports, reason=reason, upload_as=reports)
 
     def _train_cells(self, mlflow_sync: SyncProcess) -> None:
         from tdleaf.cluster.pool import RayActorPool, free_cpus
@@ -180,7 +194,7 @@ class _Sweep:
     def _rate_and_report(self) -> None:
         from tdleaf.cluster.pool import RayActorPool
         from tdleaf.sweeps.rating import Rater
-        from tdleaf.sweeps.report import printed_table, write_report
+        from tdleaf.sweeps.report import description, printed_table, write_report
         from tdleaf.sweeps.results import results_of
 
         grid, cells = self._grid, self.finished
@@ -204,3 +218,20 @@ class _Sweep:
         with publishing(self._folder) as folder:
             write_report(results, folder, rater.nodes)
         self.outcome.table = printed_table(results)
+        self._log_standings(results, description(results, rater.nodes))
+
+    def _log_standings(self, results: list[CellResult], description: str) -> None:
+        """The order of MLflow's table: the cells by their means, any that failed, and the sweep."""
+        from tdleaf.sweeps.report import elo_text, strongest_first
+
+        elos = {
+            run.cell.folder_name: elo_text(result.curve[-1])
+            for result in strongest_first(results)
+            for run in sorted(result.runs, key=lambda run: -run.curve[-1].elo)
+        }
+        failed = [cell.folder_name for cell in self._grid.cells if cell.folder_name not in elos]
+        now = time.time()
+        for place, name in enumerate([*elos, *failed]):
+            if _has_begun(self._folder / name):
+                EventLog(self._folder / name).standing(now, place, elos.get(name, ""))
+        self._events.standing(now, len(self._grid.cells), description=description)

@@ -34,6 +34,11 @@ def readable(value: Any, with_times: bool = True) -> str:
     )
 
 
+def shortened(text: str) -> str:
+    """The text of a schedule, made readable. Any other stays as it is."""
+    return readable(value) if _is_schedule(value := value_of(text)) else text
+
+
 def assignments(settings: Mapping[str, Any]) -> list[str]:
     return [f"{key}={readable(value)}" for key, value in settings.items()]
 
