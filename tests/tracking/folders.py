@@ -8,12 +8,12 @@ from tdleaf.tracking.events import EventLog
 from tdleaf.tracking.follower import Follower
 
 
-def train(folder, points, lam=0, status="finished", parent=None, **ending):
+def train(folder, points, lam=0, status="finished", parent=None, experiment="lab", **ending):
     """One command's events. With no status, it is killed."""
     folder = Path(folder).absolute()
     folder.mkdir(parents=True, exist_ok=True)
     log = EventLog(folder)
-    log.start("lab", folder.name, {"td.lambda": lam}, parent and Path(parent).absolute())
+    log.start(experiment, folder.name, {"td.lambda": lam}, parent and Path(parent).absolute())
     for games, value in points.items():
         log.metrics(games, {"loss": value})
     (folder / "model").write_text(str(points))
