@@ -8,7 +8,7 @@ from tdleaf.games.chess.rules.moves import NO_MOVE
 from tdleaf.games.chess.rules.state import GAME_STATE, ONGOING, GameState, push
 from tdleaf.games.chess.steps import STEP
 from tdleaf.jit.decorators import compiled
-from tdleaf.jit.intrinsics import copy_record, splitmix64
+from tdleaf.jit.intrinsics import copy_record, monotonic_ns, splitmix64
 from tdleaf.jit.records import Record, record
 from tdleaf.search.iterative_deepening import begin, deepen, record_leaf
 from tdleaf.search.scores import MAX_DEPTH
@@ -21,6 +21,7 @@ GAME_RECORD = record(
     game=GAME_STATE,
     plies=np.int64,  # since the opening
     nodes=(np.int64, 2),  # by colour
+    nanoseconds=(np.int64, 2),  # that each colour has spent in `play_on`
     records_roots=np.bool_,  # `steps` holds the positions played, not the leaves
     # For each ply.
     steps=(STEP, MAX_PLIES),
@@ -33,11 +34,13 @@ GAME_RECORD = record(
 @compiled
 def play_on(record: GameRecord, white: Search, black: Search, max_plies: int) -> None:
     while record.game.ending == ONGOING and record.plies < max_plies:
-        search = black if record.game.position.side else white
+        side, started = record.game.position.side, monotonic_ns()
+        search = black if side else white
         if not try_random_move(record, search):
             begin(search, record.game)
             deepen(search, MAX_DEPTH)
             play_best_move(record, search)
+        record.nanoseconds[side] += monotonic_ns() - started
 
 
 @compiled
@@ -76,6 +79,7 @@ def play_move(record: GameRecord, move: int) -> None:
 def clear_moves(record: GameRecord) -> None:
     """Take the game as it stands as the opening."""
     record.plies = record.nodes[0] = record.nodes[1] = 0
+    record.nanoseconds[0] = record.nanoseconds[1] = 0
 
 
 @compiled

@@ -30,7 +30,7 @@ class Outcome:
     result: int  # for White: 1, 0 or -1
     ending: str
     forfeiter: int | None  # the colour that lost by a fault, which `ending` describes
-    seconds: list[float]  # by colour; zero between untimed models, unless `times_moves`
+    seconds: list[float]  # by colour
 
 
 def player_for(spec: PlayerSpec) -> BasePlayer:
@@ -42,8 +42,8 @@ def player_for(spec: PlayerSpec) -> BasePlayer:
 class Referee:
     """Plays games one after another. `record` holds the moves of the latest."""
 
-    def __init__(self, times_moves: bool = False) -> None:
-        self.record, self._times_moves = new(GAME_RECORD), times_moves
+    def __init__(self) -> None:
+        self.record = new(GAME_RECORD)
         self.is_stopped = False  # set from another thread, to cut a game short
 
     def play(
@@ -59,15 +59,8 @@ class Referee:
                 players[side].new_game()
             are_untimed = not (white.spec.limit.is_timed or black.spec.limit.is_timed)
             if white.search is not None and black.search is not None and are_untimed:
-                while self._goes_on(max_plies):
-                    side, started = int(game.position.side), time.monotonic()
-                    play_on(
-                        record,
-                        white.search,
-                        black.search,
-                        record.plies + 1 if self._times_moves else max_plies,
-                    )
-                    seconds[side] += (time.monotonic() - started) * self._times_moves
+                play_on(record, white.search, black.search, max_plies)
+                seconds = (record.nanoseconds / 1e9).tolist()
             while self._goes_on(max_plies):
                 side, started = int(game.position.side), time.monotonic()
                 try:

@@ -3,6 +3,7 @@
 Bitboards are int64, because Numba turns a mix of uint64 and signed values into floats.
 """
 
+import time
 from typing import Any
 
 import numba
@@ -112,6 +113,21 @@ def read_shared(_: Any, cell: Any) -> Any:
         return builder.load_atomic(address, "monotonic", cell.dtype.bitwidth // 8)
 
     return cell.dtype(cell), generate
+
+
+@intrinsic
+def monotonic_ns(_: Any) -> Any:
+    """`time.monotonic_ns`, straight from the C library."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        long, clock = ir.IntType(64), ir.IntType(32)(time.CLOCK_MONOTONIC)
+        with builder.goto_entry_block():
+            timespec = builder.alloca(long, 2)
+        call_llvm(builder, "clock_gettime", clock.type, [clock, timespec])
+        seconds, rest = (builder.load(builder.gep(timespec, [long(field)])) for field in (0, 1))
+        return builder.add(builder.mul(seconds, long(10**9)), rest)
+
+    return _INT(), generate
 
 
 @kernel

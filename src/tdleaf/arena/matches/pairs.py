@@ -10,10 +10,8 @@ from tdleaf.arena.referee import Referee, player_for
 
 
 class Pairing:
-    def __init__(
-        self, a: PlayerSpec, b: PlayerSpec, wants_pgn: bool = False, times_moves: bool = False
-    ) -> None:
-        self._players, self._referee = (player_for(a), player_for(b)), Referee(times_moves)
+    def __init__(self, a: PlayerSpec, b: PlayerSpec, wants_pgn: bool = False) -> None:
+        self._players, self._referee = (player_for(a), player_for(b)), Referee()
         self._wants_pgn = wants_pgn
 
     def change_players(self, a: PlayerSpec, b: PlayerSpec) -> None:

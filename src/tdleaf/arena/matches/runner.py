@@ -76,9 +76,7 @@ def play_pairs(
     Threads are enough, because compiled code and outside engines run without Python's lock.
     """
     threads = min(match.threads or usable_cores(), match.pair_count)
-    pairings = [
-        Pairing(match.a, match.b, match.pgn is not None, times_moves=True) for _ in range(threads)
-    ]
+    pairings = [Pairing(match.a, match.b, match.pgn is not None) for _ in range(threads)]
     idle = queue.SimpleQueue[Pairing]()
     for pairing in pairings:
         idle.put(pairing)
