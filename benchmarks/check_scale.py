@@ -1,19 +1,22 @@
 """Do differences on the rating scale agree with direct matches?
 
-    python benchmarks/check_scale.py FOLDER
+    python benchmarks/check_scale.py FOLDER [FIRST_SEED]
 
 It trains models of every kind and strength into FOLDER, unless they are there, and rates each. Then
 each meets the next stronger one, and the third next, in 2,000 games. None of them is a rung.
 """
 
+import itertools
 import math
 import shutil
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import tdleaf
 from tdleaf.config.sources import Source, parse_assignments
+from tdleaf.system.resources import usable_cores
 from tdleaf.training.inline import train_inline
 
 MODELS = {
@@ -34,20 +37,20 @@ MODELS = {
 }
 
 
-def trained(folder: Path) -> list[Path]:
-    paths = [folder / f"{name}.safetensors" for name in MODELS]
-    for seed, (path, assignments) in enumerate(zip(paths, MODELS.values(), strict=True), 1):
-        if not path.exists():
-            settings = parse_assignments(f"{assignments} seed={seed} yardstick.checks=0".split())
-            with tempfile.TemporaryDirectory() as scratch:
-                train_inline([Source(path.stem, settings)], Path(scratch, "run"))
-                shutil.copy(Path(scratch, "run", "model.safetensors"), path)
-    return paths
+def train(path: Path, seed: int) -> None:
+    if not path.exists():
+        settings = parse_assignments(f"{MODELS[path.stem]} seed={seed} yardstick.checks=0".split())
+        with tempfile.TemporaryDirectory() as scratch:
+            train_inline([Source(path.stem, settings)], Path(scratch, "run"))
+            shutil.copy(Path(scratch, "run", "model.safetensors"), path)
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, first_seed: int = 1) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    rated = sorted(map(tdleaf.rate, trained(folder)), key=lambda player: player.elo)
+    paths = [folder / f"{name}.safetensors" for name in MODELS]
+    with ProcessPoolExecutor(usable_cores()) as processes:
+        list(processes.map(train, paths, itertools.count(first_seed)))
+    rated = sorted(map(tdleaf.rate, paths), key=lambda player: player.elo)
     agreed = []
     for step in (1, 3):
         for a, b in zip(rated[step:], rated, strict=False):
@@ -63,4 +66,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))

@@ -16,7 +16,7 @@ _DRIVER_BYTES = 1500 * 2**20  # the learner with its replay, Ray's head and the 
 @dataclass(frozen=True)
 class ClusterOptions:
     address: str | None  # of a cluster; None for a private Ray on this machine
-    most_actors: int | None  # None fills the cluster
+    max_actors: int | None  # None fills the cluster
     working_folder: str
 
     @classmethod
@@ -36,7 +36,7 @@ class ClusterOptions:
 
     @property
     def local_cpus(self) -> int:
-        return self.most_actors or 1
+        return self.max_actors or 1
 
 
 def is_ray_job() -> bool:

@@ -39,10 +39,10 @@ def free_cpus() -> int:
 
 
 class RayActorPool:
-    def __init__(self, worker: type, folder: str, most_actors: int | None = None) -> None:
+    def __init__(self, worker: type, folder: str, max_actors: int | None = None) -> None:
         """`worker` is the class of each actor, and `folder` is where the user ran the command."""
         self._jobs = JobQueue()
-        self._folder, self._most = folder, most_actors or MAX_ACTORS
+        self._folder, self._most = folder, max_actors or MAX_ACTORS
         self._worker: Any = ray.remote(worker)
         self._supervisors: list[ActorSupervisor] = []
         self._refused: dict[str, str] = {}  # by node

@@ -37,7 +37,7 @@ def test_a_containers_memory_limit_is_found(groups, file):
 def test_the_actors_fit_in_memory_beside_the_learner(monkeypatch):
     monkeypatch.setattr(cluster_options, "usable_cores", lambda: 64)
     monkeypatch.setattr(cluster_options, "usable_memory", lambda: 2 * GB)
-    assert cluster_options.ClusterOptions.chosen().most_actors == 2
+    assert cluster_options.ClusterOptions.chosen().max_actors == 2
 
 
 def test_a_home_that_cannot_be_written():

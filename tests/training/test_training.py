@@ -207,9 +207,12 @@ def test_a_sweep_goes_on_past_a_diverged_cell_and_is_not_played_twice(home, mlfl
     assert sorted(child.info.status for child in children) == ["FAILED"] * 2 + ["FINISHED"] * 4
     assert sum("rating/elo" in child.data.metrics for child in children) == 4
     assert {artifact.path for artifact in mlflow.list_artifacts(parent.info.run_id)} == {
-        "results.csv",
-        "heat_map.png",
-        "learning_curves.png",
+        *(f"{table}.csv" for table in ("results", "seeds", "curves", "mean_curves")),
+        *(
+            f"{figure}.{kind}"
+            for figure in ("heat_map", "learning_curves")
+            for kind in ("png", "svg")
+        ),
     }
 
 

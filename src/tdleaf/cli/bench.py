@@ -103,7 +103,7 @@ def _bench_training() -> tuple[Figures, Model]:
     slow, fast = (run["positions"] / run["seconds"] for run in (alone, through_ray))
     return {
         "one_process_positions_per_second": slow,
-        "ray_actors": cluster.most_actors,
+        "ray_actors": cluster.max_actors,
         "ray_positions_per_second": fast,
         "ray_ratio": fast / slow,
     }, trained

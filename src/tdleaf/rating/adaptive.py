@@ -80,8 +80,10 @@ def rate(
 
 
 def _pairs_for(margin: float, scale: Scale, elo: float, noise: float, played: int) -> float:
-    """How many more. Where the scale itself is vaguer than the margin, it is not chased far."""
-    allowed = math.sqrt(max((margin - 0.1) ** 2 - scale.least_margin(elo) ** 2, margin**2 / 3))
+    """How many more. Where the scale itself is vaguer than the margin, it is not chased."""
+    least = scale.least_margin(elo)
+    is_in_reach = least < 0.92 * margin
+    allowed = math.sqrt((margin - 0.1) ** 2 - least**2) if is_in_reach else max(margin, least / 3)
     if noise <= allowed:
         return 0
     more = max(played * ((noise / allowed) ** 2 - 1), 0.03 * played)

@@ -94,7 +94,7 @@ class _Sweep:
     def __init__(
         self, grid: Grid, folder: Path, cluster: ClusterOptions, show: Callable[[float, str], None]
     ) -> None:
-        self._grid, self._folder, self._site, self._show = grid, folder, cluster, show
+        self._grid, self._folder, self._cluster, self._show = grid, folder, cluster, show
         self._stop, self._events = threading.Event(), EventLog(folder)
         self._fractions = dict.fromkeys((cell.name for cell in grid.cells), 0.0)
         self.outcome = SweepOutcome(folder)
@@ -106,7 +106,7 @@ class _Sweep:
     def run(self) -> None:
         config, status, reason = self._grid.cells[0].config, "failed", ""
         with (
-            cluster_ready(self._folder, config, self._site, self._stop) as mlflow_sync,
+            cluster_ready(self._folder, config, self._cluster, self._stop) as mlflow_sync,
             stopping_on_signals(self._stop),
         ):
             # Under other keys than the cells', or the UI would mix lists into its numeric axes.
@@ -136,7 +136,7 @@ class _Sweep:
         from tdleaf.cluster.pool import RayActorPool, free_cpus
 
         # Each cell's learner needs a core of this machine.
-        cpus = min(free_cpus(), self._site.most_actors or MAX_ACTORS)
+        cpus = min(free_cpus(), self._cluster.max_actors or MAX_ACTORS)
         side_by_side = min(cpus, len(self._grid.cells), usable_cores())
         log.info(
             "%d cells, %d at a time with %d actors each, into %s",
@@ -149,7 +149,7 @@ class _Sweep:
             idle = queue.SimpleQueue[ActorPool]()
             for _ in range(side_by_side):
                 pool = stack.enter_context(
-                    RayActorPool(Worker, self._site.working_folder, cpus // side_by_side)
+                    RayActorPool(Worker, self._cluster.working_folder, cpus // side_by_side)
                 )
                 pool.wait_until_ready()
                 idle.put(pool)
@@ -199,7 +199,7 @@ class _Sweep:
 
         grid, cells = self._grid, self.finished
         runs = [self._folder / cell.folder_name for cell in cells]
-        with RayActorPool(Worker, self._site.working_folder, self._site.most_actors) as pool:
+        with RayActorPool(Worker, self._cluster.working_folder, self._cluster.max_actors) as pool:
             pool.wait_until_ready()
             rater = Rater(self._folder, grid.rating, pool, self._stop)
             curves = rater.rate(

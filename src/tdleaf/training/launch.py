@@ -101,7 +101,7 @@ def _launch(
         with cluster_ready(run.folder, run.config, cluster, stop) as mlflow_sync:
             from tdleaf.cluster.pool import RayActorPool
 
-            with RayActorPool(Worker, cluster.working_folder, cluster.most_actors) as pool:
+            with RayActorPool(Worker, cluster.working_folder, cluster.max_actors) as pool:
                 pool.wait_until_ready()
                 log.info("Training with %d actors into %s", pool.live_actors, run.folder)
                 with stopping_on_signals(stop):
@@ -123,9 +123,7 @@ def cluster_ready(
         from tdleaf.training.start import warm_up
 
         compiling = in_background(warm_up, config)
-        log.info("Joining Ray at %s", cluster.address) if cluster.address else log.info(
-            "Starting Ray"
-        )
+        log.info("%s", f"Joining Ray at {cluster.address}" if cluster.address else "Starting Ray")
         with connected(cluster.address, cluster.local_cpus):
             compiling.result()
             yield mlflow_sync
