@@ -22,12 +22,22 @@ from tdleaf.training.history import read_ratings
 from tdleaf.training.run import Run
 from tdleaf.training.state import RunState
 
-_SHARE_OF_EARLY_CHECKS = 0.57  # of the CPU time for rating; the first and the last have the rest
-_FIRST = Goal(margin=60)
-_EARLY = Goal(margin=20, widest_margin=150)
-_FINAL = Goal(margin=12, widest_margin=40)
-_BASELINE_PAIRS, _FINAL_BASELINE_PAIRS = (6, 20), (10, 150)  # and more, unless those were one-sided
+_SHARE_OF_EARLY_CHECKS = 0.52  # of the CPU time for rating; the first and the last have the rest
+_SHORT_MINUTES, _SHORT_GAMES = 1, 30_000  # below these, the first check is as rough as the others
+_ROUGH_MARGIN = 150
+# Pairs against the baseline. The final model plays the second number too, unless it is one-sided.
+_BASELINE_PAIRS, _FINAL_BASELINE_PAIRS = (8,), (10, 100)
 _ONE_SIDED = 0.4  # from an even score
+
+
+def _early_goal(cpu_seconds: float) -> Goal:
+    """A check that can nearly afford ±60 may overdraw its time to get there."""
+    return Goal(20, cpu_seconds, widest_margin=58 if cpu_seconds > 0.3 else _ROUGH_MARGIN)
+
+
+def _final_goal(cpu_seconds: float) -> Goal:
+    """Likewise for ±25. However short the run is, its result is known to ±40."""
+    return Goal(12, cpu_seconds, widest_margin=24.5 if cpu_seconds > 2 else 39.5)
 
 
 class _Checked(NamedTuple):
@@ -41,6 +51,9 @@ class StrengthChecks:
 
     def __init__(self, run: Run, pool: ActorPool, state: RunState, events: EventLog) -> None:
         self._settings, self._snapshots = run.config.yardstick, run.folder / SNAPSHOTS
+        games, minutes = run.config.games or 0, run.config.minutes or 0
+        is_short = games < _SHORT_GAMES and minutes < _SHORT_MINUTES
+        self._first_goal = Goal(_ROUGH_MARGIN if is_short else 60)
         self._pool, self._state, self._events = pool, state, events
         self._thread, self._is_closed = ThreadPoolExecutor(1), threading.Event()
         self._open, self._asked = deque[Future[_Checked | None]](), set[int]()
@@ -54,7 +67,7 @@ class StrengthChecks:
             self._save(model)
         for path in numbered_files(self._snapshots):
             if not (self._is_spent and int(path.stem) == self._state.games):
-                self._ask(int(path.stem), _FIRST)
+                self._ask(int(path.stem), self._first_goal)
 
     def is_due(self, progress: float) -> bool:
         return progress < 1 and self._checks_due(progress) > self._state.checks
@@ -64,9 +77,7 @@ class StrengthChecks:
         earned = self._settings.share * (state.cpu_seconds - state.checked_cpu_seconds)
         state.checks, state.checked_cpu_seconds = self._checks_due(progress), state.cpu_seconds
         self._save(model)
-        self._ask(
-            state.games, dataclasses.replace(_EARLY, cpu_seconds=_SHARE_OF_EARLY_CHECKS * earned)
-        )
+        self._ask(state.games, _early_goal(_SHARE_OF_EARLY_CHECKS * earned))
 
     def start_final(self, model: Model) -> None:
         """Once the earlier checks have ended, with all of the time for rating that they left."""
@@ -75,9 +86,8 @@ class StrengthChecks:
             return
         self._save(model, replaces=True)
         left = self._settings.share * state.cpu_seconds - state.yardstick_cpu_seconds
-        goal = dataclasses.replace(_FINAL, cpu_seconds=left)
         self._open.append(
-            self._thread.submit(self._check, state.games, goal, _FINAL_BASELINE_PAIRS)
+            self._thread.submit(self._check, state.games, _final_goal(left), _FINAL_BASELINE_PAIRS)
         )
 
     def collect(self, seconds: float = 0) -> bool:
@@ -109,7 +119,7 @@ class StrengthChecks:
             self._asked.add(games)
             self._open.append(self._thread.submit(self._check, games, goal, _BASELINE_PAIRS))
 
-    def _check(self, games: int, goal: Goal, baseline_pairs: tuple[int, int]) -> _Checked | None:
+    def _check(self, games: int, goal: Goal, baseline_pairs: tuple[int, ...]) -> _Checked | None:
         try:
             model = read_model_file(numbered_file(self._snapshots, games))
         except InputError:  # the user has deleted it
