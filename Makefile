@@ -24,7 +24,7 @@ ui: install ## Show the runs in the MLflow UI
 test: install ## Run the tests
 	$(BIN)/pytest
 
-test-slow: install ## Run the tests that need a tracking server, a browser or a built wheel
+test-slow: install ## Run the long tests: sweeps, a tracking server, a browser, a built wheel
 	$(BIN)/pytest -m slow
 
 lint: install ## Check style, types and the layering of the packages

@@ -26,7 +26,7 @@ def play(number: int, names: tuple[str, str], pairs: int) -> list[int]:
     return LadderGames().play(a, b, number * pairs, pairs).pairs
 
 
-def main(pairs: int = 600) -> None:
+def main(pairs: int = 700) -> None:
     stored = json.loads(SCALE_FILE.read_text())
     names = list(stored["players"])
     meetings = [(b, a) for at, a in enumerate(names) for b in names[at + 1 :][:NEIGHBOURS]]

@@ -211,8 +211,8 @@ def rate(
     scale = chess_scale()
     limit = limit_from(depth, nodes, clock, seconds, default=Limit(nodes=scale.nodes))
     player = player_spec(model.model if isinstance(model, Player) else model, limit)
-    if not 10 <= margin <= 1000:
-        raise InputError(f"margin = {margin}: should be from 10 to 1,000 Elo")
+    if not 13 <= margin <= 1000:
+        raise InputError(f"margin = {margin}: should be from 13 to 1,000 Elo")
     if threads is not None and not 1 <= threads <= MAX_THREADS:
         raise InputError(f"threads = {threads}: should be from 1 to {MAX_THREADS}")
     from tdleaf.arena.ladder.rater import rate_player

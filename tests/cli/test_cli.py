@@ -81,6 +81,7 @@ def test_inspect():
     assert "Trained by tdleaf" in tdleaf("inspect").stdout
 
 
+@pytest.mark.slow
 def test_bench():
     figures = json.loads(tdleaf("bench", "material", "--no-training", "--json").stdout)
     assert figures["search_nodes"] > 10_000

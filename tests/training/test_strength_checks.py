@@ -67,6 +67,17 @@ def test_going_back_to_a_checkpoint_doubles_no_point(rated):
     assert points(folder) == points(rated)
 
 
+def test_a_kill_during_the_final_rating_leaves_its_point_as_precise(rated):
+    folder = Path(shutil.copytree(rated, "run"))
+    max(folder.glob("checkpoints/*")).unlink()
+    (folder / "summary.json").unlink()
+    lines = (folder / "events.jsonl").read_text().splitlines(keepends=True)
+    (folder / "events.jsonl").write_text("".join(lines[:-2]))
+    assert [games for games, _ in points(folder)] == [0, 10]
+    summary = run_inline(resumed_run(folder, []))
+    assert points(folder)[-1][1]["yardstick_games"] == summary["rating_games"] > 200
+
+
 def test_a_run_that_harms_its_model_names_the_better_snapshot(caplog):
     ruinous = {"model__init": "material", "optimiser__rate": 0.01, "optimiser__decay": 100}
     summary = summary_of(train("run", yardstick__checks=1, **ruinous))

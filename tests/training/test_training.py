@@ -176,6 +176,7 @@ def test_a_finished_run_is_extended_until_sigterm(whole, home):
     assert "games" not in settings
 
 
+@pytest.mark.slow
 def test_a_sweep_goes_on_past_a_diverged_cell_and_is_not_played_twice(home, mlflow):
     (home / "rates.toml").write_text(
         "games = 300\nreplay.positions = 10000\nyardstick.checks = 1\nrating.games = 10\n"
@@ -216,6 +217,7 @@ def test_a_sweep_goes_on_past_a_diverged_cell_and_is_not_played_twice(home, mlfl
     }
 
 
+@pytest.mark.slow
 def test_the_api_trains_from_a_model_and_restores_the_environment(whole, home, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{home}/mlflow.db".replace("%", "%25"))
     before = dict(os.environ)

@@ -1,15 +1,15 @@
 """EPD test suites: `bm`, `am`, and the points of the Strategic Test Suite."""
 
 import re
-import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import chess
 
+from tdleaf.arena.parallel import Parallel
 from tdleaf.arena.players.builtin import BasePlayer
 from tdleaf.arena.players.identity import examine
 from tdleaf.arena.players.spec import PlayerSpec
@@ -71,29 +71,20 @@ def solve(
 ) -> SuiteResult:
     """On every core, each position with empty tables."""
     examine(spec)
-    own, players, result = threading.local(), list[BasePlayer](), SuiteResult()
-
-    def best_move(problem: Problem) -> chess.Move:
-        if not hasattr(own, "player"):
-            own.player, own.referee = player_for(spec), Referee()
-            players.append(own.player)
-        outcome = own.referee.play(own.player, own.player, problem.board, max_plies=1)
-        if not own.referee.record.plies:
-            raise TdleafError(f"{spec.name} {outcome.ending}")
-        return to_chess_move(own.referee.record.moves[0])
-
-    executor = ThreadPoolExecutor(usable_cores())
-    try:
-        for index, move in enumerate(executor.map(best_move, problems)):
+    result = SuiteResult()
+    with closing(Parallel([player_for(spec) for _ in range(usable_cores())])) as parallel:
+        for index, move in enumerate(parallel.map(_best_move, problems)):
             result.add(problems[index], move)
             on_solved(index + 1)
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)
-        for _ in range(2):  # again at the end, for an engine that was just starting
-            for player in players:
-                player.close()
-            executor.shutdown()
     return result
+
+
+def _best_move(player: BasePlayer, problem: Problem) -> chess.Move:
+    referee = Referee()
+    outcome = referee.play(player, player, problem.board, max_plies=1)
+    if not referee.record.plies:
+        raise TdleafError(f"{player.spec.name} {outcome.ending}")
+    return to_chess_move(referee.record.moves[0])
 
 
 def _points(board: chess.Board, codes: dict[str, str]) -> dict[chess.Move, int]:

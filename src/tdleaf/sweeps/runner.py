@@ -18,13 +18,13 @@ from tdleaf.cluster.jobs import ActorPool
 from tdleaf.cluster.options import MAX_ACTORS, ClusterOptions
 from tdleaf.config.build import settings_of
 from tdleaf.config.privacy import public_settings
-from tdleaf.config.sources import read_file
+from tdleaf.config.sources import BUDGET, read_file
 from tdleaf.errors import InputError, reason_for
 from tdleaf.games.interface import load_game
 from tdleaf.storage.reports import publishing, untouched_reports
 from tdleaf.sweeps.grid import Cell, Grid
 from tdleaf.system.resources import usable_cores
-from tdleaf.tracking.events import EventLog
+from tdleaf.tracking.events import Event, EventLog
 from tdleaf.tracking.sync_process import SyncProcess
 from tdleaf.training.folder import CONFIG, check_free, holds_run, lock_run_dir
 from tdleaf.training.launch import cluster_ready, run_training, stopping_on_signals, tracked_summary
@@ -55,11 +55,13 @@ def run_sweep(
     grid: Grid, out: Path | None, cluster: ClusterOptions, show: Callable[[float, str], None]
 ) -> SweepOutcome:
     folder = (out or Path("sweeps") / grid.name).expanduser().absolute()
+    starts = _earlier_starts(folder)
+    given_before = {key.removeprefix("sweep.") for start in starts for key in start["settings"]}
     for cell in grid.cells:
-        _check_cell(cell, folder / cell.folder_name, cluster)
+        _check_cell(cell, folder / cell.folder_name, cluster, given_before)
     if holds_run(folder):
         raise InputError(f"{folder}: it holds a single run. Give another --out.")
-    if not _has_begun(folder):
+    if not starts:
         check_free(folder)
     with lock_run_dir(folder):
         sweep = _Sweep(grid, folder, cluster, show)
@@ -69,17 +71,19 @@ def run_sweep(
     return sweep.outcome
 
 
-def _has_begun(folder: Path) -> bool:
+def _earlier_starts(folder: Path) -> list[Event]:
     events = EventLog(folder)
-    return events.path.is_file() and any("uid" in event for event, _ in events.read())
+    return [event for event, _ in events.read() if "uid" in event] if events.path.is_file() else []
 
 
-def _check_cell(cell: Cell, folder: Path, cluster: ClusterOptions) -> None:
+def _check_cell(cell: Cell, folder: Path, cluster: ClusterOptions, given_before: set[str]) -> None:
+    """A cell keeps the defaults that it began with, even if a later release has others."""
     if cluster.address is None:
         load_game().check(cell.config)
     if (folder / CONFIG).exists():
         before, now = read_file(folder / CONFIG).settings, settings_of(cell.config)
-        if key := next((key for key in now if before.get(key) != now[key]), None):
+        given = (key for key in now if key in cell.given or key in given_before or key in BUDGET)
+        if key := next((key for key in given if before.get(key) != now[key]), None):
             raise InputError(
                 f"{folder.parent}: this sweep was begun with {key} = {before.get(key)!r}, "
                 f"not {now[key]!r}. Give another --out."
@@ -232,6 +236,6 @@ class _Sweep:
         failed = [cell.folder_name for cell in self._grid.cells if cell.folder_name not in elos]
         now = time.time()
         for place, name in enumerate([*elos, *failed]):
-            if _has_begun(self._folder / name):
+            if _earlier_starts(self._folder / name):
                 EventLog(self._folder / name).standing(now, place, elos.get(name, ""))
         self._events.standing(now, len(self._grid.cells), description=description)

@@ -10,11 +10,12 @@ from tdleaf.training.folder import SNAPSHOTS, numbered_file
 
 
 def read_ratings(folder: Path) -> dict[int, Rating]:
+    events = EventLog(folder)
     return {
         event["games"]: Rating(
             values["elo"], values["elo_low"], values["elo_high"], int(values["yardstick_games"])
         )
-        for event, _ in EventLog(folder).read()
+        for event, _ in (events.read() if events.path.exists() else ())
         if "elo" in (values := event.get("values", {}))
     }
 

@@ -106,15 +106,16 @@ class TrainingLoop:
         is_finished = self._progress() >= 1
         if is_finished:
             self._learner.check_alive()
-            if is_finished := self._checks_end():
+            self._checks.end()
+            if is_finished := self._wait_for_checks():
                 self._checks.start_final(self._recorder.with_origin(self._model))
             self._recorder.save_samples(self._model)
-        status = "finished" if self._checks_end() and is_finished else "stopped"
+        status = "finished" if self._wait_for_checks() and is_finished else "stopped"
         self._save(status)
         return status
 
-    def _checks_end(self) -> bool:
-        """Wait for them, unless the run is asked to stop."""
+    def _wait_for_checks(self) -> bool:
+        """False if the run is asked to stop first."""
         while not self._checks.collect(0 if self._stop.is_set() else _POLL_SECONDS):
             if self._stop.is_set():
                 return False

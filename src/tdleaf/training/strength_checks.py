@@ -4,6 +4,7 @@ import dataclasses
 import math
 import threading
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
@@ -65,9 +66,13 @@ class StrengthChecks:
         """With the checks that were in play when the run was last stopped."""
         if self._settings.checks and self._state.games == 0:
             self._save(model)
-        for path in numbered_files(self._snapshots):
-            if not (self._is_spent and int(path.stem) == self._state.games):
-                self._ask(int(path.stem), self._first_goal)
+        # A later one may be reached again, and prove to be the final model.
+        reached = self._state.games + (not self._is_spent)
+        self._ask_for_saved(lambda games: games < reached)
+
+    def end(self) -> None:
+        """With any snapshot from before a crash that the run has not reached again."""
+        self._ask_for_saved(lambda games: games != self._state.games)
 
     def is_due(self, progress: float) -> bool:
         return progress < 1 and self._checks_due(progress) > self._state.checks
@@ -84,10 +89,13 @@ class StrengthChecks:
         state = self._state
         if not self._settings.checks:
             return
+        goal = _final_goal(self._settings.share * state.cpu_seconds - state.yardstick_cpu_seconds)
+        known, saved = self.ratings.get(state.games), self._read(state.games)
+        if known and saved and saved.sha256 == model.sha256 and known.margin <= goal.widest_margin:
+            return
         self._save(model, replaces=True)
-        left = self._settings.share * state.cpu_seconds - state.yardstick_cpu_seconds
         self._open.append(
-            self._thread.submit(self._check, state.games, _final_goal(left), _FINAL_BASELINE_PAIRS)
+            self._thread.submit(self._check, state.games, goal, _FINAL_BASELINE_PAIRS)
         )
 
     def collect(self, seconds: float = 0) -> bool:
@@ -114,15 +122,25 @@ class StrengthChecks:
             self._snapshots.mkdir(exist_ok=True)
             save_model(model, path)
 
+    def _read(self, games: int) -> Model | None:
+        try:
+            return read_model_file(numbered_file(self._snapshots, games))
+        except InputError:  # it is not written yet, or the user has deleted it
+            return None
+
+    def _ask_for_saved(self, is_wanted: Callable[[int], bool]) -> None:
+        for games in filter(
+            is_wanted, (int(path.stem) for path in numbered_files(self._snapshots))
+        ):
+            self._ask(games, self._first_goal)
+
     def _ask(self, games: int, goal: Goal) -> None:
         if games not in self.ratings and games not in self._asked:
             self._asked.add(games)
             self._open.append(self._thread.submit(self._check, games, goal, _BASELINE_PAIRS))
 
     def _check(self, games: int, goal: Goal, baseline_pairs: tuple[int, ...]) -> _Checked | None:
-        try:
-            model = read_model_file(numbered_file(self._snapshots, games))
-        except InputError:  # the user has deleted it
+        if not (model := self._read(games)):
             return None
         evaluator, name = Evaluator(self._pool, model, self._is_closed), load_game().baseline_name
         spent = 0.0

@@ -4,20 +4,16 @@ import dataclasses
 import functools
 import itertools
 import logging
-import queue
 import time
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import closing
-
-import chess
 
 from tdleaf.arena.matches.journal import open_journal
 from tdleaf.arena.matches.pairs import Pairing
 from tdleaf.arena.matches.plan import Match
-from tdleaf.arena.matches.results import MatchResult, Pair
+from tdleaf.arena.matches.results import MatchResult
 from tdleaf.arena.openings import openings
+from tdleaf.arena.parallel import Parallel
 from tdleaf.arena.players.identity import contents_of, examine
 from tdleaf.errors import TdleafError
 from tdleaf.games.chess.formats.books import read_book
@@ -49,8 +45,10 @@ def play_match(
             enumerate(openings(book, match.seed)), len(journal.pairs), last
         )
         started = time.monotonic() - result.seconds
-        with closing(play_pairs(match, remaining)) as pairs:
-            for played in pairs:
+        threads = range(min(match.threads or usable_cores(), match.pair_count))
+        pairings = [Pairing(match.a, match.b, wants_pgn=pgn is not None) for _ in threads]
+        with closing(Parallel(pairings)) as parallel:
+            for played in parallel.map(lambda pairing, job: pairing.play(*job), remaining):
                 pair = dataclasses.replace(played, ended_at=time.monotonic() - started)
                 if pgn:
                     pgn.add(pair.pgn, then=functools.partial(journal.add, pair))
@@ -66,42 +64,6 @@ def play_match(
     if _is_hopeless(result):
         raise TdleafError(f"no game was finished. In {max(result.forfeits, key=len)[-1]}")
     return result
-
-
-def play_pairs(
-    match: Match, numbered: Iterator[tuple[int, chess.Board]]
-) -> Generator[Pair, None, None]:
-    """In order, whichever ends first: short games would otherwise bias a test that stops early.
-
-    Threads are enough, because compiled code and outside engines run without Python's lock.
-    """
-    threads = min(match.threads or usable_cores(), match.pair_count)
-    pairings = [Pairing(match.a, match.b, match.pgn is not None) for _ in range(threads)]
-    idle = queue.SimpleQueue[Pairing]()
-    for pairing in pairings:
-        idle.put(pairing)
-
-    def play(number: int, opening: chess.Board) -> Pair:
-        pairing = idle.get()
-        try:
-            return pairing.play(number, opening)
-        finally:
-            idle.put(pairing)
-
-    executor, pending = ThreadPoolExecutor(threads), deque[Future[Pair]]()
-    try:
-        for number, opening in numbered:
-            pending.append(executor.submit(play, number, opening))
-            if len(pending) > 4 * threads or (pending and pending[0].done()):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)
-        for _ in range(2):  # again at the end, for an engine that was just starting
-            for pairing in pairings:
-                pairing.close()
-            executor.shutdown()
 
 
 def _is_hopeless(result: MatchResult) -> bool:
