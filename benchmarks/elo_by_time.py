@@ -18,8 +18,8 @@ GAMES, NODES = 100, 1000
 
 
 def curve(run: str, opponent: str, seed: int) -> tuple[list[float], list[float]]:
-    """Each snapshot's CPU seconds, and its score."""
-    snapshots = sorted(Path(run, "snapshots").glob("[0-9]*"))
+    """Each trained snapshot's CPU seconds, and its score."""
+    snapshots = [path for path in sorted(Path(run, "snapshots").glob("[0-9]*")) if int(path.stem)]
     seconds = [read_model(path).origin["cpu_seconds"] for path in snapshots]
     results = [
         tdleaf.match(path, opponent, games=GAMES, nodes=NODES, seed=seed) for path in snapshots
