@@ -46,6 +46,21 @@ def test_time_ends_the_games_but_never_before_the_widest_margin():
     assert rate(SCALE, player(900, rng), Goal(10, cpu_seconds=1, widest_margin=40)).margin <= 40
 
 
+@pytest.mark.parametrize("first_pairs", [[2, 0, 0, 0, 0], [0, 0, 0, 0, 2]])
+def test_a_freak_first_wave_does_not_lead_the_search_astray(first_pairs):
+    rng = np.random.default_rng(4)
+    for elo in range(700, 1800, 50):
+        play, waves = player(elo, rng), []
+
+        def unlucky(meetings, play=play, waves=waves):
+            waves.append(meetings)
+            return play(meetings) if len(waves) > 1 else [EvalResult(first_pairs, 0)] * 3
+
+        rating = rate(SCALE, unlucky, Goal(margin=40), guess=elo)
+        assert rating.margin <= 40
+        assert rating.elo == pytest.approx(elo, abs=80)
+
+
 def test_a_player_beyond_the_ladder_gets_a_wide_interval():
     rating = rate(SCALE, player(9000, np.random.default_rng(3)), Goal(margin=60))
     assert rating.elo_low > max(RUNGS.values()) + 400

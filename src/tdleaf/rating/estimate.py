@@ -23,17 +23,21 @@ class Fit(NamedTuple):
 
 
 def fit(scale: Scale, tally: Tally) -> Fit:
+    """Games against far rungs are left out, once most games have been against near ones."""
     rough = _fit(scale, tally)
     near = {name: tally[name] for name in tally if abs(scale.rungs[name] - rough.elo) <= _NEAR}
-    return _fit(scale, near) if 0 < len(near) < len(tally) else rough
+    return _fit(scale, near) if _games(tally) / 2 < _games(near) < _games(tally) else rough
 
 
 def rating_from(scale: Scale, tally: Tally, cpu_seconds: float = 0) -> Rating:
     elo, below, above = fit(scale, tally)
     allowance = scale.least_margin(elo)
     low, high = elo - math.hypot(below, allowance), elo + math.hypot(above, allowance)
-    games = 2 * sum(map(sum, tally.values()))
-    return Rating(elo, round(low, 1), round(high, 1), games, tally, cpu_seconds)
+    return Rating(elo, round(low, 1), round(high, 1), _games(tally), tally, cpu_seconds)
+
+
+def _games(tally: Tally) -> int:
+    return 2 * sum(map(sum, tally.values()))
 
 
 def _fit(scale: Scale, tally: Tally) -> Fit:
