@@ -61,7 +61,7 @@ class Referee:
             if white.search is not None and black.search is not None and are_untimed:
                 play_on(record, white.search, black.search, max_plies)
                 seconds = (record.nanoseconds / 1e9).tolist()
-            while self._goes_on(max_plies):
+            while game.ending == ONGOING and record.plies < max_plies and not self.is_stopped:
                 side, started = int(game.position.side), time.monotonic()
                 try:
                     players[side].move(record, board, clocks)
@@ -75,10 +75,6 @@ class Referee:
                 return Outcome(0, FLAG_DRAW, None, seconds)
             return Outcome(-1 if side == WHITE else 1, str(fault), side, seconds)
         return Outcome(result_for_white(game), ENDINGS[game.ending], None, seconds)
-
-    def _goes_on(self, max_plies: int) -> bool:
-        record = self.record
-        return record.game.ending == ONGOING and record.plies < max_plies and not self.is_stopped
 
 
 def _charge(clock: Clock, seconds: float) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdleaf.rating.scale import ELO_PER_LOGIT, Z_95, Rating, Scale, Tally, expected_score
+from tdleaf.rating.scale import ELO_PER_LOGIT, Z_95, Rating, Scale, Tally, score_of
 
 _PAIR_POINTS = np.arange(5) / 2
 _REACH = 1200  # Elo past the ladder's ends, where the search for a rating stops
@@ -50,7 +50,7 @@ def _fit(scale: Scale, tally: Tally) -> Fit:
     elo = elos[likelihood.argmax()]
 
     # Draws, and the shared opening, make a pair vary less than two independent wins or losses.
-    expected = expected_score(elo - rungs)
+    expected = score_of(elo - rungs)
     seen = np.sum(pairs * (_PAIR_POINTS - 2 * expected[:, None]) ** 2)
     binomial = games @ (expected * (1 - expected))
     dispersion = (seen + _PRIOR_VARIANCE) / (binomial + _PRIOR_VARIANCE)

@@ -14,8 +14,9 @@ ELO_PER_LOGIT = 400 / math.log(10)
 Z_95 = 1.959964
 
 
-def expected_score(lead: Any) -> Any:
-    return 1 / (1 + np.exp(-lead / ELO_PER_LOGIT))
+def score_of(elo: Any) -> Any:
+    """Of a lead in Elo, or of an array of them."""
+    return 1 / (1 + 10 ** (-elo / 400))
 
 
 class Scale(BaseModel):
@@ -35,7 +36,7 @@ class Scale(BaseModel):
 
     def win_rate(self, elo: float) -> float:
         """The score to expect against a rung that is drawn at random."""
-        return fmean(expected_score(elo - rung) for rung in self.rungs.values())
+        return fmean(score_of(elo - rung) for rung in self.rungs.values())
 
 
 @dataclass(frozen=True)

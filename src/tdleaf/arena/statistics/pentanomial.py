@@ -13,6 +13,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from tdleaf.errors import InputError
+from tdleaf.rating.scale import score_of
 
 _PAIR_SCORES = np.linspace(0, 1, 5)
 _UNSEEN = 1e-3  # the count given to a score that has not come up, so that it stays possible
@@ -25,10 +26,6 @@ def elo_of(score: float) -> float:
     if not 0 < score < 1:
         return math.copysign(math.inf, score - 0.5)
     return 400 * math.log10(score / (1 - score))
-
-
-def score_of(elo: float) -> float:
-    return 1 / (1 + 10 ** (-elo / 400))
 
 
 def mean_score(pairs: Sequence[int]) -> float:
