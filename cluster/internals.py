@@ -1,8 +1,10 @@
 """Every private name of Ray's that tdleaf uses. Check each when Ray's version cap is raised."""
 
 import contextlib
+import json
 import logging
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import ray
@@ -10,14 +12,49 @@ from ray._private import ray_constants
 from ray._private.node import Node
 from ray._private.parameter import RayParams
 from ray._private.state import available_resources_per_node
+from ray.core.generated.autoscaler_pb2 import GetClusterStatusReply  # type: ignore[attr-defined]
+from ray.experimental.internal_kv import internal_kv_get_gcs_client
 from ray.job_config import JobConfig
 
 LOOPBACK = "127.0.0.1"
 _OBJECT_STORE_BYTES = 256 * 2**20
+_HEAD_SECONDS = 5
 
 
 def free_cpus_by_node() -> dict[str, int]:
     return {node: int(free.get("CPU", 0)) for node, free in available_resources_per_node().items()}
+
+
+@dataclass(frozen=True)
+class AutoscalerReport:
+    is_adding_nodes: bool
+    refused_groups: frozenset[str] = frozenset()  # placement groups beyond its limits, if it says
+
+
+def autoscaler_report() -> AutoscalerReport | None:
+    """None if nothing adds nodes. Every `ray start --head` runs an autoscaler, if only to watch."""
+    head, key = internal_kv_get_gcs_client(), ray_constants.DEBUG_AUTOSCALING_STATUS.encode()
+    if status := head.internal_kv_get(key, namespace=None, timeout=_HEAD_SECONDS):
+        return _report_of_v1(json.loads(status).get("autoscaler_report") or {})
+    return _report_of_v2(GetClusterStatusReply.FromString(head.get_cluster_status(_HEAD_SECONDS)))
+
+
+def _report_of_v1(report: dict[str, Any]) -> AutoscalerReport | None:
+    """One that only watches makes up a type for each node, from the node's id."""
+    types = report.get("node_type_mapping") or {}
+    if all(kind == f"node_{node}" for node, kind in types.items()):
+        return None
+    return AutoscalerReport(bool(report["pending_nodes"] or report["pending_launches"]))
+
+
+def _report_of_v2(status: Any) -> AutoscalerReport | None:
+    """Only a launcher gives nodes an instance id. A fixed KubeRay cluster refuses every group."""
+    state, nodes = status.autoscaling_state, status.cluster_resource_state.node_states
+    if not (state.last_seen_cluster_resource_state_version and any(n.instance_id for n in nodes)):
+        return None
+    refused = (gang.details.partition(":")[0] for gang in state.infeasible_gang_resource_requests)
+    is_adding_nodes = bool(state.pending_instances or state.pending_instance_requests)
+    return AutoscalerReport(is_adding_nodes, frozenset(refused))
 
 
 class _BareNode(Node):

@@ -9,8 +9,12 @@ from typing import Any
 
 import ray
 from ray.exceptions import GetTimeoutError, RayActorError, RayError, RayTaskError
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+from ray.util.scheduling_strategies import (
+    NodeAffinitySchedulingStrategy,
+    PlacementGroupSchedulingStrategy,
+)
 
+from tdleaf.cluster.autoscaler import Grant
 from tdleaf.cluster.fingerprint import differences
 from tdleaf.cluster.jobs import Job, JobQueue
 from tdleaf.errors import TdleafError
@@ -38,10 +42,16 @@ class Timeouts:
 class RayActor:
     """All that a supervisor asks of Ray, so that a test can stand in for it."""
 
-    def __init__(self, worker: Any, node: dict[str, Any]) -> None:
+    def __init__(self, worker: Any, node: dict[str, Any], grant: Grant | None = None) -> None:
+        """It runs on the CPU of `grant`, which it releases in the end, or else on a free one."""
         self.node_id: str = node["NodeID"]
         self.node_name = f"{node['NodeManagerHostname']} ({node['NodeManagerAddress']})"
-        here = NodeAffinitySchedulingStrategy(self.node_id, soft=False)
+        self._grant = grant
+        here = (
+            PlacementGroupSchedulingStrategy(grant.group)
+            if grant
+            else NodeAffinitySchedulingStrategy(self.node_id, soft=False)
+        )
         self._handle = worker.options(
             num_cpus=1, max_concurrency=3, scheduling_strategy=here
         ).remote()
@@ -62,6 +72,8 @@ class RayActor:
         if ray.is_initialized():
             with contextlib.suppress(RayError):
                 ray.kill(self._handle)
+        if self._grant:
+            self._grant.release()
 
 
 class ActorSupervisor(threading.Thread):

@@ -46,7 +46,8 @@ def test_a_home_that_cannot_be_written():
     environment |= {"HOME": str(Path("file/home").absolute()), "TMPDIR": str(Path.cwd())}
     environment.pop("NUMBA_CACHE_DIR", None)
     script = (
-        "from tdleaf.jit.cache import CACHE, compile_lock; compile_lock().acquire(); print(CACHE)"
+        "from tdleaf.jit.cache import CACHE, compile_lock\n"
+        "with compile_lock(): compile_lock().load_or_claim(lambda: None); print(CACHE)"
     )
     cache = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     assert Path(cache).is_relative_to(Path.cwd())

@@ -12,21 +12,66 @@ import importlib.util
 import itertools
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from tdleaf.system.user_folders import cache_folder
+
+T = TypeVar("T")
 
 CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder()).absolute()
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
-def compile_lock() -> FileLock:
-    """Held around a first call, so that one process compiles and the others load its work."""
-    return FileLock(CACHE / "compile.lock")
+class _CompileLock:
+    """One for all threads, since a thread that waited for another would hold Numba's own lock."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._file = path, FileLock(path, thread_local=False)
+        self._blocks, self._changing = 0, threading.Lock()
+
+    def __enter__(self) -> None:
+        with self._changing:
+            self._blocks += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._changing:
+            self._blocks -= 1
+            if not self._blocks:
+                self._file.release(force=True)
+
+    def load_or_claim(self, load: Callable[[], T | None]) -> T | None:
+        """What `load` finds, once any other process has compiled it. None leaves that to us."""
+        while (found := load()) is None:
+            if self._claim():
+                return load()  # it may have been saved just before
+            with FileLock(self._path):
+                pass  # only to wait, so that all who waited can load side by side
+        return found
+
+    def _claim(self) -> bool:
+        with self._changing:
+            try:
+                if self._blocks:
+                    self._file.acquire(blocking=False)
+            except Timeout:
+                return False
+        return True
+
+
+_COMPILE_LOCK = _CompileLock(CACHE / "compile.lock")
+
+
+def compile_lock() -> _CompileLock:
+    """Around a first call, so that one process compiles and the others load its work.
+
+    Loading takes no lock. The first function that is missing takes it, until the block ends.
+    """
+    return _COMPILE_LOCK
 
 
 def folder_for(*functions: Callable[..., Any]) -> Path:

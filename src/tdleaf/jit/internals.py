@@ -3,6 +3,7 @@
 They change how our functions are compiled, and no one else's.
 """
 
+import functools
 import logging
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,13 @@ from typing import Any
 import numba
 from numba import types
 from numba.core import event, ir
+from numba.core.caching import FunctionCache
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import CPUDispatcher
 from numba.core.typed_passes import NopythonRewrites
+
+from tdleaf.jit.cache import compile_lock
 
 NO_C_WRAPPER = {"no_cfunc_wrapper": True}
 KERNEL_OPTIONS = {"_nrt": False, "no_cpython_wrapper": True}  # no reference counts, and no wrapper
@@ -34,10 +38,18 @@ class Dispatcher(CPUDispatcher):
         return super().get_call_template(widened, kws)
 
 
+class _SharedCache(FunctionCache):
+    """Numba compiles whatever this does not find."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        load = functools.partial(super().load_overload, sig, target_context)
+        return compile_lock().load_or_claim(load)
+
+
 def cache_in(dispatcher: Dispatcher, folder: Path) -> None:
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        dispatcher.enable_caching()
+        dispatcher._cache = _SharedCache(dispatcher.py_func)
     finally:
         numba.config.CACHE_DIR = previous
 

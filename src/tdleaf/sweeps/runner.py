@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from tdleaf.actors.worker import Worker
 from tdleaf.cluster.jobs import ActorPool
-from tdleaf.cluster.options import MAX_ACTORS, ClusterOptions
+from tdleaf.cluster.options import ClusterOptions
 from tdleaf.config.build import settings_of
 from tdleaf.config.privacy import public_settings
 from tdleaf.config.sources import BUDGET, read_file
@@ -137,10 +137,14 @@ class _Sweep:
                 self._events.end(status, reports, reason=reason, upload_as=reports)
 
     def _train_cells(self, mlflow_sync: SyncProcess) -> None:
-        from tdleaf.cluster.pool import RayActorPool, free_cpus
+        from tdleaf.cluster.capacity import gather_cpus
+        from tdleaf.cluster.pool import RayActorPool
 
+        # Cells are compared, so they wait for a growing cluster and get equal shares of it.
+        cpus = gather_cpus(self._cluster.max_actors, self._stop)
+        if self._stop.is_set():
+            return
         # Each cell's learner needs a core of this machine.
-        cpus = min(free_cpus(), self._cluster.max_actors or MAX_ACTORS)
         side_by_side = min(cpus, len(self._grid.cells), usable_cores())
         log.info(
             "%d cells, %d at a time with %d actors each, into %s",
@@ -151,11 +155,15 @@ class _Sweep:
         )
         with contextlib.ExitStack() as stack:
             idle = queue.SimpleQueue[ActorPool]()
-            for _ in range(side_by_side):
-                pool = stack.enter_context(
-                    RayActorPool(Worker, self._cluster.working_folder, cpus // side_by_side)
+            folder, may_rent = self._cluster.working_folder, self._cluster.max_actors is not None
+            pools = [
+                stack.enter_context(
+                    RayActorPool(Worker, folder, cpus // side_by_side, may_rent=may_rent)
                 )
-                pool.wait_until_ready()
+                for _ in range(side_by_side)
+            ]
+            for pool in pools:
+                pool.wait_until_ready(self._stop)
                 idle.put(pool)
             executor = stack.enter_context(ThreadPoolExecutor(side_by_side))
             jobs = [
@@ -204,7 +212,7 @@ class _Sweep:
         grid, cells = self._grid, self.finished
         runs = [self._folder / cell.folder_name for cell in cells]
         with RayActorPool(Worker, self._cluster.working_folder, self._cluster.max_actors) as pool:
-            pool.wait_until_ready()
+            pool.wait_until_ready(self._stop)
             rater = Rater(self._folder, grid.rating, pool, self._stop)
             curves = rater.rate(
                 runs, lambda done: self._show(0.8 + 0.2 * done, "rating the models")
