@@ -1,89 +1,114 @@
-"""How many actors can one learner core serve? The figures are simulated.
+"""How much of many cores' time goes to games and learning?
 
-The real training loop, learner and pool are fed by stand-in Ray actors that hand back recorded
-games at once. The driver is held to one core, and all else to the others. The rate at which it
-saturates is divided by what one real actor makes. It needs Linux and two cores.
+    python benchmarks/scale.py                  # simulated, for 16, 64 and 256 cores
+    python benchmarks/scale.py --real 1 2 4 8   # real runs on so many of this machine's cores
 
-    python benchmarks/scale.py [MODEL]
+The simulation plays out each default plan from costs that it first measures here: games, the
+learner's tasks and serial part, thread hand-offs, batches and broadcasts. It leaves out a real
+network, and any slowing of memory beyond what two threads show. Each real run is also simulated,
+which checks the model. It needs Linux and two idle cores.
 """
 
+import argparse
 import os
+import subprocess
 import sys
 import tempfile
-import threading
 from pathlib import Path
 
-import psutil
+from scaling.costs import RayCosts, learner_costs, model_of_width, ray_costs
+from scaling.simulation import Outcome, Simulation
 
-from tdleaf.actors.actor import ChessActor
-from tdleaf.actors.specs import Rollout, RolloutSpec
-from tdleaf.actors.worker import Worker
-from tdleaf.cluster.connection import connected
 from tdleaf.config.build import build_config
-from tdleaf.config.sources import Source
-from tdleaf.games.trajectory import Trajectories
+from tdleaf.config.forecast import MOST_LEARNER_CORES, Machine
+from tdleaf.config.schedules import value_at
+from tdleaf.config.schema import Config
+from tdleaf.config.sources import Source, read_file
 from tdleaf.models.interface import Model
 from tdleaf.models.lookup import read_model
-from tdleaf.search.limits import Limit
-from tdleaf.training.folder import read_summary
-from tdleaf.training.launch import run_training
-from tdleaf.training.run import Run
-from tdleaf.training.start import warm_up
+from tdleaf.tracking.store import sqlite_uri
+from tdleaf.training.folder import CONFIG, read_summary
 
-LIMITS = [*(Limit(depth=depth) for depth in (1, 2, 3, 4, 6, 8)), Limit(nodes=1500)]
-STAND_INS = 4
-# An actor at 1,500 nodes a move plays about 32 games in the second that a batch is cut to.
-BATCH_GAMES = 32
-SETTINGS = {"minutes": 0.6, "replay.batches": 2, "rounds.games": 2048, "yardstick.checks": 0}
+LARGEST_MACHINE = 64  # more cores are a cluster, whose head has the learner's cores and no actors
 
 
-def stand_in_for(recorded: list[Trajectories]) -> type:
-    class StandIn(Worker):
-        def rollout(self, batch: RolloutSpec, model: Model) -> Rollout:
-            numbers = range(batch.first_game, batch.first_game + batch.games)
-            games = Trajectories.join(recorded[number % len(recorded)] for number in numbers)
-            return Rollout(games, cpu_seconds=batch.games / BATCH_GAMES)
-
-    return StandIn
+def simulate(config: Config, cores: int, head_cores: int, model: Model, ray: RayCosts) -> Outcome:
+    learner = learner_costs(config, model, value_at(config.search.depth, 0.5))
+    return Simulation(config, cores, head_cores, model, learner, ray).run()
 
 
-def pin(process: psutil.Process, cores: list[int]) -> None:
-    for thread in process.threads():
-        os.sched_setaffinity(thread.id, cores)
-
-
-def saturation(recorded: list[Trajectories]) -> float:
-    """New positions a second, with the default net."""
-    config, (own, *others) = (
-        build_config([Source("scale", SETTINGS)]),
-        sorted(os.sched_getaffinity(0)),
+def describe(outcome: Outcome, cores: int) -> str:
+    return (
+        f"{outcome.useful_seconds / outcome.seconds / cores:.1%} busy, "
+        f"{outcome.games / outcome.seconds:,.0f} games/s; the learner works "
+        f"{outcome.learner_seconds / outcome.seconds:.0%} of the time, "
+        f"on up to {max(outcome.threads)} threads; "
+        f"actors wait for {outcome.idle_seconds / outcome.seconds / cores:.1%}, "
+        f"and rating takes {outcome.rating_seconds / outcome.seconds / cores:.1%}"
     )
-    warm_up(config)
-    pin(psutil.Process(), others)  # which Ray's processes inherit
-    with tempfile.TemporaryDirectory() as folder, connected(None, STAND_INS):
-        from tdleaf.cluster.pool import RayActorPool
-
-        with RayActorPool(stand_in_for(recorded), folder, STAND_INS) as pool:
-            pool.wait_until_ready()
-            pin(psutil.Process(), [own])
-            run = Run(Path(folder), config, [])
-            run_training(run, pool, lambda _: None, threading.Event(), lambda _: None)
-        summary = read_summary(Path(folder))
-    print(f"Width {config.model.width}, {config.replay.batches} replays, {BATCH_GAMES} a batch")
-    return summary["positions"] / summary["seconds"]
 
 
-def main(source: str | None = None) -> None:
-    model, actor, rates = read_model(source), ChessActor(), {}
-    actor.rollout(RolloutSpec(0, 0, 1, LIMITS[0]), model)
-    for limit in LIMITS:
-        played = actor.rollout(RolloutSpec(0, 0, 400 // (limit.depth or 2), limit), model)
-        rates[limit] = len(played.games.steps) / played.cpu_seconds
-    most = saturation(played.games.split(1))
-    print(f"The learner's core saturates at {most:,.0f} new positions a second.")
-    for limit, rate in rates.items():
-        print(f"{limit}: an actor makes {rate:,.0f}, so {most / rate:,.0f} actors (simulated)")
+def simulated_plan(cores: int, minutes: float, ray: RayCosts) -> None:
+    head_cores = MOST_LEARNER_CORES * (cores > LARGEST_MACHINE)
+    machine = Machine(cores - head_cores, head_cores or cores)
+    config = build_config([Source("scale", {"minutes": minutes})], machine=machine)
+    outcome = simulate(config, cores, head_cores, model_of_width(config.model.width), ray)
+    print(f"{cores} cores, {minutes:g} minutes, simulated: {describe(outcome, cores)}", flush=True)
+
+
+def real_run(cores: int, minutes: float, ray: RayCosts) -> None:
+    chosen = sorted(os.sched_getaffinity(0))[:cores]
+    if len(chosen) < cores:
+        sys.exit(f"This machine has {len(chosen)} cores, and not {cores}.")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "run")
+        subprocess.run(
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "tdleaf",
+                "train",
+                f"--minutes={minutes}",
+                "--out",
+                folder,
+            ],
+            env=os.environ | {"MLFLOW_TRACKING_URI": sqlite_uri(Path(scratch, "mlflow.db"))},
+            preexec_fn=lambda: os.sched_setaffinity(0, chosen),
+            capture_output=True,
+            check=True,
+        )
+        summary, model = read_summary(folder), read_model(folder)
+        config = build_config([read_file(folder / CONFIG)])
+    print(
+        f"{cores} cores, {minutes:g} minutes, real: "
+        f"{summary['cpu_seconds'] / summary['seconds'] / cores:.1%} busy, "
+        f"{summary['games'] / summary['seconds']:,.0f} games/s, "
+        "Elo {elo:.0f} [{elo_low:.0f}, {elo_high:.0f}]".format(**summary)
+    )
+    print(f"    simulated: {describe(simulate(config, cores, 0, model, ray), cores)}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("cores", type=int, nargs="*", default=[16, 64, 256])
+    parser.add_argument("--real", action="store_true", help="train on this machine")
+    parser.add_argument("--minutes", type=float, help="default: 10, or 1 for real runs")
+    options = parser.parse_args()
+    ray = ray_costs(read_model())
+    driver, trip = (1e3 * (fixed + 100 * each) for fixed, each in (ray.driver, ray.trip))
+    print(
+        f"A batch of 100 games costs the driver {driver:.1f} ms, and its actor {trip:.1f} ms. "
+        f"A broadcast takes {1e3 * ray.broadcast:.1f} ms."
+    )
+    for cores in options.cores:
+        if options.real:
+            real_run(cores, options.minutes or 1, ray)
+        else:
+            simulated_plan(cores, options.minutes or 10, ray)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

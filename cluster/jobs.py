@@ -21,6 +21,10 @@ class ActorPool(Protocol):
     def live_actors(self) -> int: ...
 
     @property
+    def expected_actors(self) -> int:
+        """With those that an autoscaler is bringing."""
+
+    @property
     def busy_seconds(self) -> float: ...
 
     @property

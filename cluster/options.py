@@ -9,7 +9,7 @@ from tdleaf.errors import InputError
 from tdleaf.system.resources import usable_cores, usable_memory
 
 MAX_ACTORS = 4096
-_ACTOR_BYTES = 200 * 2**20
+ACTOR_BYTES = 200 * 2**20
 _DRIVER_BYTES = 1500 * 2**20  # the learner with its replay, Ray's head and the MLflow sync
 
 
@@ -25,13 +25,13 @@ class ClusterOptions:
             address = "auto"
         address = _checked(address)
         memory = usable_memory()
-        most = MAX_ACTORS if address else max(memory // _ACTOR_BYTES, 1)
+        most = MAX_ACTORS if address else max(memory // ACTOR_BYTES, 1)
         if actors is not None and not 1 <= actors <= most:
             raise InputError(
                 f"actors = {actors}: should be from 1 to {most:,}, as each takes 200 MB"
             )
         if actors is None and address is None:
-            actors = max(min(usable_cores(), (memory - _DRIVER_BYTES) // _ACTOR_BYTES), 1)
+            actors = max(min(usable_cores(), (memory - _DRIVER_BYTES) // ACTOR_BYTES), 1)
         return cls(address, actors, str(Path.cwd()))
 
     @property

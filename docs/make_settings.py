@@ -6,8 +6,7 @@ from typing import Any
 
 from tdleaf.config.build import build_config, settings_of
 from tdleaf.config.schema import Config
-from tdleaf.config.sources import KEYS
-from tdleaf.games.chess.defaults import planned_defaults
+from tdleaf.config.sources import KEYS, Source
 from tdleaf.sweeps.grid import RatingSettings
 
 PAGE = Path(__file__).with_name("settings.md")
@@ -29,9 +28,9 @@ A setting marked *schedule* is a constant or a list of `[progress, value]` point
 from 0 to 1 over the budget. A whole number holds until the next point, and a rate or λ goes there
 in a straight line. A constant holds for the whole run.
 
-The defaults below are those of `tdleaf train` with no arguments. Those marked † change with the
-budget, the kind of model, the optimiser or sparring, as `games/chess/defaults.py` plans them. They
-never depend on the number of actors.
+The defaults below are those of `tdleaf train` with no arguments on two cores. Those marked † are
+[planned](planning.md) from the budget, the starting model and the kind of run. `tdleaf plan` shows
+them for any run.
 
 A setting that you type and that could not take effect, such as `td.n` without
 `td.target = "n-step"`, is refused with the setting that it needs.
@@ -41,8 +40,10 @@ HEADINGS = "| Key | Usual term | Default | Values | Meaning |\n|---|---|---|---|
 # Runs that between them bring out every planned default.
 VARIED: list[dict[str, Any]] = [
     {"minutes": 600},
+    {"minutes": 0.1},
     {"model.kind": "linear"},
-    {"td.view": "backward"},
+    {"model.init": "shipped"},
+    {"td.view": "backward", "model.kind": "linear"},
     {"sparring.opponents": ["uci:engine"]},
 ]
 
@@ -74,7 +75,13 @@ def row(key: str, default: Any, schema: dict[str, Any], is_planned: bool = False
 def page() -> str:
     schema, defaults = Config.model_json_schema(), settings_of(build_config([]))
     text = INTRODUCTION + HEADINGS
-    planned = {key for given in VARIED for key in planned_defaults(given)} - {"minutes"}
+    others = [(given, settings_of(build_config([Source("docs", given)]))) for given in VARIED]
+    planned = {
+        key
+        for given, settings in others
+        for key in defaults.keys() - given.keys()
+        if settings[key] != defaults[key]
+    }
     for key in KEYS:
         section, _, name = key.rpartition(".")
         table = schema

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tdleaf.arena.matches.results import MatchResult
     from tdleaf.models.interface import Model
     from tdleaf.search.searcher import SearchResult
+    from tdleaf.training.plan import Plan
 
 MATCH_GAMES, SPRT_GAMES = 200, 100_000
 RATING_MARGIN = 15
@@ -130,6 +131,23 @@ def resume(
     arguments = {"minutes": minutes, "games": games}
     sources = sources_from(None, ("settings", settings or {}), ("the arguments", arguments))
     return _completed(*launch.resume(Path(run), sources, ClusterOptions.chosen(address, actors)))
+
+
+def plan(
+    config: str | Path | None = None,
+    *,
+    cores: int | None = None,
+    minutes: float | None = None,
+    games: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Plan:
+    """As `tdleaf plan`."""
+    from tdleaf.config.sources import sources_from
+    from tdleaf.training import plan as planning
+
+    arguments = {"minutes": minutes, "games": games}
+    sources = sources_from(config, ("settings", settings or {}), ("the arguments", arguments))
+    return planning.plan(sources, cores)
 
 
 def match(

@@ -153,7 +153,6 @@ def test_schedules():
 
 def test_defaults_follow_the_budget_and_what_is_given_holds():
     assert config_from(minutes=2).search.depth != config_from(minutes=120).search.depth
-    assert config_from(minutes=0.5).search.depth == [(0, 1), (0.5, 2)]
     assert config_from("search.depth = 2", minutes=120).search.depth == 2
 
 

@@ -61,13 +61,13 @@ UNEDITED = {
 REPORT = """
 import importlib, json, sys
 from tdleaf.jit.cache import folder_for
-from tdleaf.learner.gradients import TdGradient
+from tdleaf.learner.gradients import add_gradient
 
 runs = {case: importlib.import_module(f"{case}.caller").run for case in sys.argv[1:]}
 report = {
     case: {"value": run(), "was_loaded": bool(run.stats.cache_hits)} for case, run in runs.items()
 }
-print(json.dumps(report | {"learner's folder": folder_for(TdGradient.compute).name}))
+print(json.dumps(report | {"learner's folder": folder_for(add_gradient).name}))
 """
 
 

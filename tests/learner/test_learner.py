@@ -2,7 +2,6 @@
 
 import functools
 
-import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -15,14 +14,13 @@ from tdleaf.config.schema import PlaySettings
 from tdleaf.config.sources import Source
 from tdleaf.games.chess.steps import STEP
 from tdleaf.games.trajectory import Trajectories
-from tdleaf.learner.gradients import TdGradient
+from tdleaf.learner.gradients import both_views
 from tdleaf.learner.learner import DivergedError, Hyperparameters, Learner
-from tdleaf.learner.optimisers import Adam
-from tdleaf.learner.replay import Replay
+from tdleaf.learner.optimisers import UPDATE, new_optimiser, step_block
+from tdleaf.learner.replay import Replay, steps_of
 from tdleaf.learner.targets import Rule, targets
 from tdleaf.models.nnue.architecture import Nnue
 from tdleaf.models.parameters import dequantise, zeros
-from tdleaf.models.value_function import forward
 from tdleaf.search.limits import Limit
 from tests.helpers import LINEAR, NET, SHAPES, SPLINE, noisy_model
 
@@ -48,14 +46,9 @@ def games_of(shape, count=6):
     return ChessActor().rollout(batch, noisy_model(shape)).games
 
 
-@numba.njit
-def _forward(workspace, weights, steps, values):
-    forward(workspace, weights, steps, values)
-
-
 def values_of(shape, weights, steps):
     values, function = np.zeros(len(steps)), shape.value_function(UNIT_GAIN)
-    _forward(function.workspace(len(steps)), function.views(weights.tensors), steps, values)
+    function.forward(function.workspace(len(steps)), weights.flat, steps, values)
     return values
 
 
@@ -64,17 +57,18 @@ def errors_of(shape, weights, game, rule=RULE):
     return targets(rule, game.steps, values, game.episodes[0]["terminated"]) - values
 
 
-def td_for(shape, games, weights, gradient):
-    td = TdGradient(shape.value_function(UNIT_GAIN), weights, gradient)
-    td.make_room(games.episodes)
-    return td
+def for_each_game(view, shape, games, weights, rule, *arguments):
+    function = shape.value_function(UNIT_GAIN)
+    for steps, episodes in games.split(1):
+        workspace, ended = function.workspace(len(steps) + 1), episodes["terminated"][0]
+        both_views(function)[view](workspace, weights.flat, rule, steps, ended, *arguments)
 
 
 def gradient_of(shape, games, rule=RULE):
     gradient, weights = zeros(shape), dequantise(noisy_model(shape))
     if shape is NET:  # or a sum could sit on the activation's corner, where rounding decides
         weights.tensors["bias"] += 1e-5
-    td_for(shape, games, weights, gradient).compute(rule, games)
+    for_each_game("add_gradient", shape, games, weights, rule, gradient.flat)
     return gradient.flat
 
 
@@ -171,7 +165,7 @@ def test_with_fixed_weights_both_views_give_the_same_update(
 ):
     games, weights, total = games_of(shape), dequantise(noisy_model(shape)), zeros(shape).flat
     rule = Rule(lam, gamma, 0, stride, only_foreseen)
-    td_for(shape, games, weights, zeros(shape)).follow_traces(rule, games, 1.0, total)
+    for_each_game("follow_traces", shape, games, weights, rule, 1.0, total)
     assert_close(total, gradient_of(shape, games, rule))
 
 
@@ -194,6 +188,32 @@ def test_plain_sgd_is_the_textbook_update():
     assert tempo[0] - before == pytest.approx(0.01 * change, rel=1e-3)
 
 
+def adam_step(shape, weights, gradients, number, optimiser=None):
+    optimiser = optimiser or new_optimiser(shape, weights.flat, weights.flat.copy(), True)[0]
+    update = np.zeros(1, UPDATE)
+    update[["number", "positions", "rate", "shrink"]] = number, 1, 0.01, 1
+    for block in optimiser.layout.blocks:
+        step_block(optimiser, block, gradients, update[0])
+    return optimiser
+
+
+def test_adam_on_blocks_and_shards_is_the_published_rule():
+    """Kingma and Ba's update, for each factor's summed gradient, in NumPy and in float64."""
+    weights, expected, optimiser, moments = zeros(SPLINE), np.zeros((768, 5)), None, {}
+    views = {(12, 64, 5): 1, (96, 8, 5): 0.5, (12, 8, 40): 0.5, (768, 1, 5): 0.25}
+    for number in (1, 2, 3):
+        shards = np.random.default_rng(number).normal(size=(3, len(weights.flat))).astype("f4")
+        total = shards.sum(axis=0, dtype=float)[: expected.size]
+        optimiser = adam_step(SPLINE, weights, shards, number, optimiser)
+        assert not shards.any()
+        for view, share in views.items():
+            slope, (mean, square) = total.reshape(view).sum(1), moments.get(view, (0, 0))
+            moments[view] = mean, square = 0.9 * mean + 0.1 * slope, 0.999 * square + slope**2 / 1e3
+            step = mean / (1 - 0.9**number) / np.sqrt(square / (1 - 0.999**number))
+            expected.reshape(view)[:] += 0.01 * share * step[:, None]
+    assert weights.tensors["inputs"] == pytest.approx(expected, abs=5e-5)
+
+
 def test_adam_teaches_a_whole_team_what_one_unit_saw():
     """Adam's first step is ±rate whatever the slope, so each factor adds just its share."""
     shape = Nnue(kind="net", width=32)
@@ -201,12 +221,14 @@ def test_adam_teaches_a_whole_team_what_one_unit_saw():
     knight, (b, c, f, g, h) = 2, (1, 2, 5, 6, 7)
     # [piece, rank, file, the unit's file, its team]
     gradient.tensors["inputs"].reshape(12, 8, 8, 8, 4)[knight, 3, b, c, 1] = 5
-    Adam(shape.factors()).step(weights, gradient, rate=1, positions=1, number=1)
+    adam_step(shape, weights, gradient.flat[None], number=1)
     moved = weights.tensors["inputs"].reshape(12, 8, 8, 8, 4)
     assert np.sum(moved > 1e-6) == np.sum(moved[knight, ..., 1] > 1e-6) == 8 * 8 * 8
     assert moved[knight, 3, b, c, 1] == moved.max()
     left_of_unit, right_of_unit = moved[knight, :, f, g, 1], moved[knight, :, h, g, 1]
-    assert left_of_unit - right_of_unit == pytest.approx([1, 1, 1, 2, 1, 1, 1, 1], rel=1e-4)
+    assert left_of_unit - right_of_unit == pytest.approx(
+        np.array([1, 1, 1, 2, 1, 1, 1, 1]) / 100, rel=1e-3
+    )
 
 
 @pytest.mark.parametrize(("view", "lam"), [("forward", 0.7), ("backward", 0)])
@@ -217,6 +239,51 @@ def test_the_td_error_is_that_of_the_weights_before_the_round(view, lam):
     learner = learner_for(model, td__view=view, optimiser__kind="sgd")
     reported = learner.update(games, Hyperparameters(lam=0.7, rate=0.02, replays=5))
     assert reported == pytest.approx(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
+
+
+def learned(threads, shards=4):
+    learner = learner_for(noisy_model(NET), optimiser__games=8, learner__shards=shards)
+    games = Trajectories.join([games_of(NET)] * 3)
+    errors = [learner.update(games, Hyperparameters(0.7, 1e-3, 5), threads) for _ in range(3)]
+    learner.close()
+    return learner.weights.flat, errors
+
+
+@pytest.mark.parametrize("threads", [2, 5, 16])
+def test_threads_change_no_bit_of_the_result(threads):
+    (alone, errors), (shared, shared_errors) = learned(1), learned(threads)
+    assert (alone.tobytes(), errors) == (shared.tobytes(), shared_errors)
+
+
+@pytest.mark.parametrize("shards", [3, 64])
+def test_shards_change_only_the_rounding(shards):
+    games, start = games_of(NET), dequantise(noisy_model(NET)).flat
+
+    def change(count):
+        learner = learner_for(
+            noisy_model(NET), optimiser__kind="sgd", optimiser__games=6, learner__shards=count
+        )
+        learner.update(games, Hyperparameters(0.7, 0.1, 0))
+        return learner.weights.flat - start
+
+    assert_close(change(shards), change(1))
+
+
+def test_a_frozen_state_holds_still_while_learning_goes_on():
+    games, hyper = games_of(NET), Hyperparameters(0.7, 1e-3, 3)
+    learner, undisturbed = (learner_for(noisy_model(NET)) for _ in range(2))
+    rounds = 2 + 10_000 // len(games.steps)  # enough to go round the replay's ring
+    for _ in range(1 + 2 * rounds):
+        undisturbed.update(games, hyper)
+    learner.update(games, hyper)
+    with learner.frozen_state() as state:
+        before = {name: array.tobytes() for name, array in state.items()}
+        for _ in range(rounds):
+            learner.update(games, hyper)
+        assert {name: array.tobytes() for name, array in state.items()} == before
+    for _ in range(rounds):
+        learner.update(games, hyper)
+    assert learner.weights.flat.tobytes() == undisturbed.weights.flat.tobytes()
 
 
 def test_a_diverging_learner_says_so():
@@ -232,14 +299,17 @@ def test_weights_that_are_not_numbers_are_never_given_out():
         learner.update(games_of(NET), Hyperparameters(lam=0.7, rate=1e-3, replays=0))
 
 
+def drawn_from(replay):
+    games = replay.sample(100, 1, np.random.default_rng(0))
+    return [steps_of(replay.store, game).tobytes() for game in games]
+
+
 def test_replay_holds_the_latest_whole_games():
     games, replay = games_of(NET).split(1), Replay(STEP, capacity=400)
     for game in games * 3:
         replay.add(game)
     fitting = np.cumsum([len(game.steps) for game in games[::-1]]) <= 400
     latest = {game.steps.tobytes() for game, fits in zip(games[::-1], fitting, strict=True) if fits}
-    sampled = {
-        game.steps.tobytes() for game in replay.sample(100, np.random.default_rng(0)).split(1)
-    }
+    sampled = set(drawn_from(replay))
     assert 1 < len(sampled) < len(games)
     assert sampled == latest

@@ -18,13 +18,13 @@ from tdleaf.training.checkpoints import (
 from tdleaf.training.metrics import Adviser
 from tdleaf.training.state import RunState
 from tests.helpers import NET
-from tests.learner.test_learner import games_of
+from tests.learner.test_learner import drawn_from, games_of
 
 FOLDER = Path("checkpoints")
 
 
 def save(games):
-    save_checkpoint(FOLDER, Checkpoint({}, [], RunState(games=games), {"weights": np.ones(99)}, {}))
+    save_checkpoint(FOLDER, Checkpoint({}, [], RunState(games=games), {"weights": np.ones(99)}, []))
 
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(monkeypatch):
@@ -77,8 +77,7 @@ def test_version_1s_stored_games_get_their_rewards():
     old.save(Path("old"), {}, {f"learner/{name}": array for name, array in state.items()})
     tensors, migrated = CHECKPOINT_FORMAT.load(Path("old"))[1], Replay(STEP, 400)
     migrated.restore({name: tensors[f"learner/{name}"] for name in state}, are_sound)
-    now, before = (each.sample(50, np.random.default_rng(0)) for each in (migrated, replay))
-    assert now.steps.tobytes() == before.steps.tobytes()
+    assert drawn_from(migrated) == drawn_from(replay)
 
 
 @pytest.mark.parametrize(

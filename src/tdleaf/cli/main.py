@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from tdleaf.cli import terminal
-from tdleaf.cli.commands import arena, models, rating, training
+from tdleaf.cli.commands import arena, models, planning, rating, training
 from tdleaf.errors import InputError, TdleafError
 
 _INTERRUPTED = 130  # Typer's status for Ctrl-C
@@ -21,7 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for panel, commands in {
-    "Training": [training.train, training.resume, training.sweep, training.ui],
+    "Training": [training.train, training.resume, planning.plan, training.sweep, training.ui],
     "Playing": [rating.rate, arena.match, arena.suite, arena.play, arena.uci],
     "Models": [models.inspect, models.export, models.bench, models.perft],
 }.items():

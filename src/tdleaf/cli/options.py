@@ -15,13 +15,17 @@ ModelName = Annotated[str, Argument(metavar="MODEL", help=MODEL_HELP)]
 OptionalModel = Annotated[
     str | None, Argument(metavar="[MODEL]", help=f"{MODEL_HELP} Default: shipped.")
 ]
+ConfigName = Annotated[
+    str | None, Argument(metavar="[CONFIG]", help="A TOML file, or a preset's name.")
+]
 AsJson = Annotated[bool, option("Print JSON, and nothing else.", "--json")]
 Force = Annotated[bool, option("Replace the file, if a different one is there.", "--force")]
 
 Minutes = Annotated[float | None, option("The budget, in minutes of training.", metavar="M")]
 Games = Annotated[int | None, option("The budget, in games.", metavar="N")]
 Actors = Annotated[
-    int | None, option("Default: one for each core, or each free CPU of a cluster.", metavar="N")
+    int | None,
+    option("An autoscaler is asked for so many. Default: one for each free core.", metavar="N"),
 ]
 Address = Annotated[str | None, option("Use a `ray start` cluster.", metavar="HOST:PORT|auto")]
 Assignments = Annotated[

@@ -6,7 +6,9 @@ from typing import Any
 import tomli_w
 from pydantic import ValidationError
 
+from tdleaf.config.budgets import games_in_time, with_budget
 from tdleaf.config.effects import fitted_defaults
+from tdleaf.config.forecast import LAPTOP, START, Machine, Position
 from tdleaf.config.schema import Config
 from tdleaf.config.sources import SAVED_MARK, Settings, Source, flatten, merge
 from tdleaf.errors import InputError
@@ -16,19 +18,48 @@ from tdleaf.validation import describe, key_of
 _VERSION_LINE = f"{SAVED_MARK}1\n"
 
 
-def build_config(sources: list[Source], is_new: bool = True) -> Config:
-    """What the sources give, over the defaults that suit it. A new run's files must be there."""
+def build_config(
+    sources: list[Source], is_new: bool = True, machine: Machine = LAPTOP, start: Position = START
+) -> Config:
+    """What the sources give, over the defaults that suit it. A new run's files must be there.
+
+    With a budget of minutes, the defaults are planned for that machine, from `start` on.
+    """
     given = merge(sources)
     if is_new:
-        given |= _starting_point(given)
+        given = _with_starting_point(given)
     try:
-        planned = load_game().defaults(given)
-        fitted = fitted_defaults(Config.model_validate(_nest(planned | given)))
-        return Config.model_validate(_nest(planned | fitted | given))
+        return _planned(given, machine, start)
     except ValidationError as error:
         detail = error.errors()[0]
         source = _source_of(key_of(detail).partition("[")[0], sources)
         raise InputError(f"{source or 'settings'}: {describe(detail)}") from None
+
+
+def _planned(given: Settings, machine: Machine, start: Position) -> Config:
+    """Plans are made for a number of games. For minutes, it is as many as those would buy."""
+    game = load_game()
+    usual = game.defaults(given)
+    draft = _checked(usual, given)
+    if draft.games:
+        return _checked(usual | game.plan(draft, given.keys(), draft.games, None), given)
+    assert draft.minutes
+
+    def plan_for(games: int) -> Settings:
+        return usual | game.plan(draft, given.keys(), games, machine)
+
+    def config_for(games: int) -> Config:
+        return _checked(plan_for(games), given | {"games": games, "minutes": None})
+
+    games = games_in_time(config_for, draft.minutes, machine, start)
+    timed = with_budget(plan_for(games), config_for(games), machine, start, draft.minutes)
+    return _checked(timed, given)
+
+
+def _checked(planned: Settings, given: Settings) -> Config:
+    config = Config.model_validate(_nest(planned | given))
+    fitted = fitted_defaults(config)
+    return Config.model_validate(_nest(planned | fitted | given)) if fitted else config
 
 
 def settings_of(config: Config) -> Settings:
@@ -56,20 +87,21 @@ def _source_of(key: str, sources: list[Source]) -> str:
     return next((source.name for source in sources[::-1] if key in source.settings), "")
 
 
-def _starting_point(given: Settings) -> Settings:
+def _with_starting_point(given: Settings) -> Settings:
     init = given.get("model.init", "random")
     if not isinstance(init, str):
-        return {}
+        return given
     try:
         implied = flatten({"model": load_game().starting_point(init)})
     except InputError as error:
         raise InputError(f"model.init: {error}") from None
-    for key, value in implied.items():
+    own = {key: given[key] for key in given.keys() & {"model.experience"}}
+    for key, value in (implied | own).items():
         is_unused = key == "model.knots" and implied["model.kind"] == "linear"
         if (
             key != "model.init"
-            and str(given.get(key, value)).lower() != str(value)
+            and str(given.get(key, value)).lower() != str(value).lower()
             and not is_unused
         ):
             raise InputError(f"{key} = {given[key]!r}, but model.init has {value!r}")
-    return implied
+    return given | implied | own

@@ -47,3 +47,8 @@ def points_of(schedule: Schedule[Number]) -> list[tuple[float, Number]]:
 
 def largest(schedule: Schedule[Number]) -> Number:
     return max(value for _, value in points_of(schedule))
+
+
+def tidy(number: float, digits: int = 2) -> float:
+    """Planned settings are rounded, since people read them."""
+    return float(f"{number:.{digits}g}")

@@ -1,6 +1,6 @@
 """Every setting of a run.
 
-A field with no default here is planned for each run, from its budget, by `Game.defaults`. A field's
+A field with no default here is planned for each run, from its budget, by `Game.plan`. A field's
 `title` is the term that papers and other programs use for it.
 """
 
@@ -14,6 +14,8 @@ from tdleaf.search.limits import MAX_NODES
 from tdleaf.search.scores import MAX_DEPTH
 
 MAX_ROUND_GAMES = 65_536
+MAX_STEP_GAMES = 4096
+MAX_SHARDS = 64
 
 
 class Section(BaseModel):
@@ -50,6 +52,8 @@ class ModelSettings(Section):
     """A spline's knots, evenly spaced over the 25 phases."""
     init: str = Field("random", title="warm start")
     """`random`; `material` for the usual piece values; or a model, whose shape is then taken."""
+    experience: int = Field(0, ge=0, le=10**13, title="pretraining")
+    """The games that the starting model has learned from. By default, what its file records."""
 
 
 class SearchSettings(Section):
@@ -89,21 +93,28 @@ class OptimiserSettings(Section):
     """Adam on the mean gradient, or the textbook's plain step along the summed one."""
     rate: Schedule[Annotated[float, Field(ge=0)]] = Field(title="learning rate")
     """α, the step size."""
-    games: int = Field(16, ge=1, le=4096, title="batch size")
+    games: int = Field(ge=1, le=MAX_STEP_GAMES, title="batch size")
     """Games for each step."""
     decay: float = Field(ge=0, le=100, title="decoupled weight decay, as in AdamW")
     """Weight decay: each step shrinks the weights by this times the rate."""
-    average: float = Field(0.998, ge=0, lt=1, title="exponential moving average (EMA)")
+    average: float = Field(ge=0, lt=1, title="exponential moving average (EMA)")
     """Actors and the saved model use a running average of the weights, with this decay a step."""
 
 
 class ReplaySettings(Section):
-    batches: Schedule[Annotated[int, Field(ge=0, le=1000)]] = Field(12, title="replay ratio")
+    batches: Schedule[Annotated[int, Field(ge=0, le=1000)]] = Field(title="replay ratio")
     """Steps on stored games after each step on new ones."""
     recency: float = Field(2.0, ge=1, le=100, title="recency-weighted sampling")
     """A draw's age is a random fraction of the store, to this power. At 1 all games are alike."""
     positions: int = Field(ge=10_000, le=100_000_000, title="replay buffer capacity")
     """How many of the latest positions are stored, at 40 bytes each."""
+
+
+class LearnerSettings(Section):
+    threads: int = Field(0, ge=0, le=MAX_SHARDS, title="data parallelism")
+    """The learner's threads, or 0 for enough to keep up with the actors. It changes no weight."""
+    shards: int = Field(ge=1, le=MAX_SHARDS, title="micro-batches")
+    """The parts that a step's games are cut into, so that threads can share its gradient."""
 
 
 class PlaySettings(Section):
@@ -126,7 +137,9 @@ class SparringSettings(Section):
 
 class RoundSettings(Section):
     games: Schedule[Annotated[int, Field(ge=1, le=MAX_ROUND_GAMES)]] = Field(title="rollout size")
-    """Games played with one set of weights. It never depends on the number of actors."""
+    """Games played with one set of weights."""
+    in_play: int = Field(ge=2, le=8, title="policy lag")
+    """Rounds that are handed out at a time. With more, actors wait less and weights are staler."""
 
 
 class YardstickSettings(Section):
@@ -162,6 +175,7 @@ class Config(Section):
     td: TdSettings
     optimiser: OptimiserSettings
     replay: ReplaySettings
+    learner: LearnerSettings
     play: PlaySettings = PlaySettings()
     sparring: SparringSettings = SparringSettings()
     rounds: RoundSettings
@@ -189,6 +203,6 @@ class Config(Section):
             raise ValueError("sparring.opponents needs td.step = 'move'")
         return self
 
-    def progress(self, games: int, seconds: float) -> float:
+    def progress(self, games: float, seconds: float) -> float:
         """How much of the budget is spent: 1 or more once it all is."""
         return games / self.games if self.games else seconds / (60 * (self.minutes or 0))

@@ -7,19 +7,28 @@ from __future__ import annotations
 
 import functools
 import pkgutil
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 if TYPE_CHECKING:
+    from collections.abc import Collection
     from pathlib import Path
 
     import numpy as np
 
     from tdleaf.actors.specs import EvalSpec, Rollout, RolloutSpec
+    from tdleaf.config.forecast import Machine
     from tdleaf.config.schema import Config
     from tdleaf.games.trajectory import Trajectories
     from tdleaf.models.interface import Model
     from tdleaf.rating.adaptive import EvalResult
     from tdleaf.rating.scale import Scale
+
+
+class Costs(NamedTuple):
+    """The CPU seconds that one new game takes."""
+
+    actor: float
+    learner: float  # with its replays
 
 
 class Actor(Protocol):
@@ -34,6 +43,7 @@ class Actor(Protocol):
 
 class Game(Protocol):
     baseline_name: str
+    usual_steps: int  # in one training game
 
     @property
     def step_dtype(self) -> np.dtype:
@@ -43,7 +53,21 @@ class Game(Protocol):
         """Whether steps that were read from a file are safe to give to compiled code."""
 
     def defaults(self, given: dict[str, Any]) -> dict[str, Any]:
-        """The settings that suit the user's, which are not checked yet."""
+        """Settings that make a whole config of the user's, which are not checked yet."""
+
+    def plan(
+        self, draft: Config, given: Collection[str], games: int, machine: Machine | None
+    ) -> dict[str, Any]:
+        """The settings that suit a run of so many games, and keep that machine busy.
+
+        `draft` holds the defaults and the user's settings, whose keys are `given`.
+        """
+
+    def costs(self, config: Config, progress: float) -> Costs:
+        """Expected, on a core whose `speed` is 1."""
+
+    def speed(self) -> float:
+        """Of this machine's cores, measured by playing for about a second."""
 
     def starting_point(self, name: str) -> dict[str, Any]:
         """The `model` settings that `model.init = name` implies."""

@@ -19,6 +19,7 @@ _OPTIONS = {
     # Sums may be reordered, so that they vectorise. NaN stays NaN, so that divergence shows.
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
 }
+_PARTS: dict[Callable[..., Any], list[Callable[..., Any]]] = {}  # of each specialised function
 
 
 def kernel(function: F) -> F:
@@ -45,14 +46,19 @@ def compiled(function: F) -> F:
 
 @functools.cache
 def specialised(template: F, **callees: Callable[..., Any]) -> F:
-    """`template`, compiled with these kernels in place of its module's names for them.
+    """`template`, compiled with these functions in place of its module's names for them.
 
     So one loop can serve any model, and costs no more than a copy written for each would.
     """
+    chosen = [callees[name] for name in sorted(callees)]
+    parts: list[Callable[..., Any]] = [template]
+    parts += (part for callee in chosen for part in _PARTS.get(callee, [callee]))
+    folder = folder_for(*parts)
     function = types.FunctionType(template.__code__, template.__globals__ | callees)
-    return cast(
-        F, _cached(function, folder_for(template, *(callees[name] for name in sorted(callees))))
-    )
+    function.__qualname__ += f"_{folder.name}"  # or the linker could take one copy for another
+    made = cast(F, _cached(function, folder))
+    _PARTS[made] = parts
+    return made
 
 
 def _cached(function: F, folder: Path) -> F:

@@ -47,24 +47,26 @@ class Factor(NamedTuple):
 
 
 class ValueFunction(Protocol):
-    """J(leaf, w) in floats, for the first player, and its gradient. Both passes are kernels."""
+    """J(leaf, w) in floats, for the first player, and its gradient.
 
-    def forward(self, workspace: Any, weights: Any, steps: np.ndarray, values: np.ndarray) -> None:
+    Both passes are compiled. Weights and gradients are flat vectors, with the tensors in order.
+    """
+
+    def forward(
+        self, workspace: Any, weights: np.ndarray, steps: np.ndarray, values: np.ndarray
+    ) -> None:
         """Fill `values` for the steps of one episode."""
 
     def backward(
         self,
         workspace: Any,
-        weights: Any,
+        weights: np.ndarray,
         steps: np.ndarray,
         values: np.ndarray,
         errors: np.ndarray,
-        gradient: Any,
+        gradient: np.ndarray,
     ) -> None:
         """Add Σ errors[t] ∇J(leaf t) to `gradient`, straight after `forward`."""
-
-    def views(self, tensors: Tensors) -> Any:
-        """Weights or a gradient, in the form that the two passes take."""
 
     def workspace(self, steps: int) -> Any:
         """What `forward` needs, with room for what it leaves for `backward`."""

@@ -1,5 +1,6 @@
 """J(leaf, w): the evaluation in floats, for White and squashed to (-1, 1), and its gradient."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -8,10 +9,9 @@ import numpy as np
 from tdleaf.games.chess.features import LAYOUT, Layout, output_bucket
 from tdleaf.games.chess.rules.pieces import WHITE
 from tdleaf.games.chess.steps import Step, filled_squares
-from tdleaf.jit.decorators import kernel
+from tdleaf.jit.decorators import compiled, kernel
 from tdleaf.jit.intrinsics import popcount
 from tdleaf.jit.records import aligned_zeros, new
-from tdleaf.models.interface import Tensors
 from tdleaf.models.leaf_accumulators import Layers, accumulate, backpropagate
 from tdleaf.models.nnue.head import are_dead, screlu_backward, screlu_sum
 from tdleaf.models.piece_square import PieceSquareArchitecture
@@ -23,12 +23,44 @@ class Workspace(NamedTuple):
     layout: Layout
     gain: float
     accumulators: np.ndarray  # [side, step, unit]
+    ends: tuple[int, ...]  # of the inputs, the bias and the outputs, in a flat vector
+
+
+@compiled
+def forward(
+    workspace: Workspace, weights: np.ndarray, steps: np.ndarray, values: np.ndarray
+) -> None:
+    _forward(workspace, _layers(workspace, weights), steps, values)
+
+
+@compiled
+def backward(
+    workspace: Workspace,
+    weights: np.ndarray,
+    steps: np.ndarray,
+    values: np.ndarray,
+    errors: np.ndarray,
+    gradient: np.ndarray,
+) -> None:
+    layers, slopes = _layers(workspace, weights), _layers(workspace, gradient)
+    _backward(workspace, layers, steps, values, errors, slopes)
+
+
+@compiled
+def _layers(workspace: Workspace, flat: np.ndarray) -> Layers:
+    width, (inputs, bias, outputs) = workspace.accumulators.shape[2], workspace.ends
+    return Layers(
+        flat[:inputs].reshape(-1, width),
+        flat[inputs:bias],
+        flat[bias:outputs].reshape(-1, 2, width),
+        flat[outputs:],
+    )
 
 
 @kernel
-def forward(workspace: Workspace, weights: Layers, steps: np.ndarray, values: np.ndarray) -> None:
+def _forward(workspace: Workspace, weights: Layers, steps: np.ndarray, values: np.ndarray) -> None:
     """J = tanh(gain × output). A terminal leaf is worth its result."""
-    layout, gain, accumulators = workspace
+    layout, gain, accumulators, _ = workspace
     for side in range(2):
         accumulate(layout, weights, steps, side, accumulators[side])
     for t in range(len(steps)):
@@ -42,7 +74,7 @@ def forward(workspace: Workspace, weights: Layers, steps: np.ndarray, values: np
 
 
 @kernel
-def backward(
+def _backward(
     workspace: Workspace,
     weights: Layers,
     steps: np.ndarray,
@@ -51,7 +83,7 @@ def backward(
     gradient: Layers,
 ) -> None:
     """A terminal leaf has no gradient."""
-    layout, gain, accumulators = workspace
+    layout, gain, accumulators, _ = workspace
     for t in range(len(steps)):
         step = steps[t]
         own, other = accumulators[step.side, t], accumulators[step.side ^ 1, t]
@@ -73,14 +105,13 @@ class LeafValues:
         self._layout, self._width = new(LAYOUT), architecture.width
         architecture.fill_layout(self._layout)
         self._gain = math.atanh(pawn_value) * CENTIPAWNS / 100
-
-    def views(self, tensors: Tensors) -> Layers:
-        nothing = np.empty(0, np.float32)
-        return Layers(**{"bias": nothing, "outputs": nothing.reshape(0, 2, self._width)} | tensors)
+        sizes = {name: spec.size for name, spec in architecture.tensors.items()}
+        self._ends = tuple(itertools.accumulate(sizes.get(name, 0) for name in Layers._fields[:3]))
 
     def workspace(self, steps: int) -> Workspace:
-        accumulators = aligned_zeros(2 * steps * self._width, np.float32)
-        return Workspace(self._layout, self._gain, accumulators.reshape(2, steps, self._width))
+        shape = 2, steps, self._width
+        accumulators = aligned_zeros(math.prod(shape), np.float32).reshape(shape)
+        return Workspace(self._layout, self._gain, accumulators, self._ends)
 
     def is_dead(self, workspace: Workspace, steps: int) -> bool:
         return bool(self._layout.is_nnue) and are_dead(workspace.accumulators[:, :steps])

@@ -110,7 +110,10 @@ class _Sweep:
     def run(self) -> None:
         config, status, reason = self._grid.cells[0].config, "failed", ""
         with (
-            cluster_ready(self._folder, config, self._cluster, self._stop) as mlflow_sync,
+            cluster_ready(self._folder, config, self._cluster, self._stop) as (
+                mlflow_sync,
+                compiling,
+            ),
             stopping_on_signals(self._stop),
         ):
             # Under other keys than the cells', or the UI would mix lists into its numeric axes.
@@ -120,6 +123,7 @@ class _Sweep:
             self._events.start(config.tracking.experiment, name, settings)
             mlflow_sync.follow(self._folder)
             try:
+                compiling.result()
                 self._train_cells(mlflow_sync)
                 if self.finished and not self._stop.is_set():
                     self._rate_and_report()

@@ -1,11 +1,13 @@
 """How many cores, and how much memory, this process may really use."""
 
+import functools
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 
+@functools.cache
 def usable_cores() -> int:
     """Within its CPU affinity and its container's quota."""
     from joblib import cpu_count  # slow to import, and refusals do not need it

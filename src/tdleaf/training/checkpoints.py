@@ -25,20 +25,19 @@ class Checkpoint:
     given: list[str]  # the keys that the user set; the others follow the budget
     state: RunState
     learner: Tensors
-    models: dict[str, Model]  # `playing` is for the next round
+    playing: list[Model]  # the weights of the next rounds, in order
 
 
 def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
+    models = {f"playing{number or ''}": model for number, model in enumerate(checkpoint.playing)}
     header = {
         "settings": checkpoint.settings,
         "given": checkpoint.given,
         "state": checkpoint.state.model_dump(),
-        "models": {
-            name: model.architecture.model_dump() for name, model in checkpoint.models.items()
-        },
+        "models": {name: model.architecture.model_dump() for name, model in models.items()},
     }
     tensors = {f"learner/{key}": tensor for key, tensor in checkpoint.learner.items()}
-    for name, model in checkpoint.models.items():
+    for name, model in models.items():
         tensors |= {f"{name}/{key}": tensor for key, tensor in model.tensors.items()}
     folder.mkdir(exist_ok=True)
     for leftover in [*folder.glob(".*.partial"), *folder.glob(".tmp??????")]:  # of a killed write
@@ -80,10 +79,8 @@ def _read(path: Path) -> Checkpoint:
         }
 
     try:
-        models = {
-            name: Model(architecture_from(shape), group(name))
-            for name, shape in header["models"].items()
-        }
+        shapes = header["models"].items()
+        models = [Model(architecture_from(shape), group(name)) for name, shape in shapes]
         state = RunState.model_validate(header["state"])
         return Checkpoint(
             dict(header["settings"]), list(header["given"]), state, group("learner"), models

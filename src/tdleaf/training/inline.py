@@ -17,7 +17,7 @@ from tdleaf.training.start import warm_up
 
 
 class InlineActor:
-    live_actors, busy_seconds, repeated_jobs = 1, 0.0, 0
+    live_actors, expected_actors, busy_seconds, repeated_jobs = 1, 1, 0.0, 0
 
     def __init__(self, worker: Worker) -> None:
         self._worker = worker

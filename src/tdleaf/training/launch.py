@@ -4,7 +4,9 @@ import logging
 import signal
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,6 +23,7 @@ from tdleaf.games.interface import load_game
 from tdleaf.models.file import FILE_NAME
 from tdleaf.storage.files import write_text
 from tdleaf.storage.reports import untouched_reports
+from tdleaf.system.resources import usable_cores
 from tdleaf.system.threads import in_background
 from tdleaf.tracking.download import starting_model
 from tdleaf.tracking.events import EventLog
@@ -97,11 +100,14 @@ def _launch(
     run: Run, cluster: ClusterOptions, on_progress: OnProgress, is_stamped: bool
 ) -> Summary:
     stop = threading.Event()
+    if cluster.address is None:
+        run = replace(run, most_cores=usable_cores())
     try:
-        with cluster_ready(run.folder, run.config, cluster, stop) as mlflow_sync:
+        with cluster_ready(run.folder, run.config, cluster, stop) as (mlflow_sync, compiling):
             from tdleaf.cluster.pool import RayActorPool
 
             with RayActorPool(Worker, cluster.working_folder, cluster.max_actors) as pool:
+                compiling.result()
                 pool.wait_until_ready()
                 log.info("Training with %d actors into %s", pool.live_actors, run.folder)
                 with stopping_on_signals(stop):
@@ -114,8 +120,11 @@ def _launch(
 @contextmanager
 def cluster_ready(
     folder: Path, config: Config, cluster: ClusterOptions, stop: threading.Event
-) -> Iterator[SyncProcess]:
-    """MLflow, Ray and the compiler are all slow to start, so they start together."""
+) -> Iterator[tuple[SyncProcess, Future[None]]]:
+    """MLflow, Ray and the compiler are all slow to start, so they start together.
+
+    Gives the compiler's work as a future, so that the actors can start beside it too.
+    """
     if is_embedded_here():
         refuse_job_scratch(Path("mlflow.db"), "Set MLFLOW_TRACKING_URI")
     with SyncProcess(folder, is_hurried=stop.is_set) as mlflow_sync:
@@ -125,8 +134,7 @@ def cluster_ready(
         compiling = in_background(warm_up, config)
         log.info("%s", f"Joining Ray at {cluster.address}" if cluster.address else "Starting Ray")
         with connected(cluster.address, cluster.local_cpus):
-            compiling.result()
-            yield mlflow_sync
+            yield mlflow_sync, compiling
 
 
 def run_training(
@@ -144,6 +152,7 @@ def run_training(
     """
     from tdleaf.training.loop import TrainingLoop
 
+    run = run.planned_for(pool.expected_actors)
     folder, tracking = run.folder, run.config.tracking
     events, settings = EventLog(folder), public_settings(settings_of(run.config))
     write_config(run)

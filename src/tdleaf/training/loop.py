@@ -7,10 +7,12 @@ from contextlib import closing
 
 from tdleaf.actors.specs import Rollout
 from tdleaf.cluster.jobs import ActorPool
-from tdleaf.config.schedules import value_at
+from tdleaf.config.forecast import learner_threads
 from tdleaf.errors import TdleafError
+from tdleaf.games.interface import Costs
 from tdleaf.learner.learner import DivergedError, Hyperparameters
-from tdleaf.training.recorder import Recorder
+from tdleaf.training.recorder import Learning, Recorder
+from tdleaf.training.replanning import Replanner
 from tdleaf.training.rounds import Round, Rounds
 from tdleaf.training.run import Run
 from tdleaf.training.sparring import next_node_limit
@@ -31,26 +33,33 @@ class TrainingLoop:
         on_progress: Callable[[Progress], None],
     ) -> None:
         self._config, self._stop, self._on_progress = run.config, stop, on_progress
-        start = start_from(run)
+        self._run, self._pool = run, pool
+        start = start_from(run, run.machine(pool.expected_actors))
         self._state, self._learner = start.state, start.learner
         self._model = self._learner.model()
         self._recorder = Recorder(run, start.state, pool)
         self._checks = StrengthChecks(run, pool, start.state, self._recorder.events)
-        self._origin_of_time = time.monotonic() - start.state.seconds
+        self._replanner, self._threads = (
+            Replanner(run, start.state),
+            run.config.learner.threads or 1,
+        )
         self._next_checkpoint = start.state.seconds + min(
             _FIRST_CHECKPOINT_SECONDS, run.config.checkpoint.seconds
         )
         self._rounds = Rounds(run.config, pool, start.state)
-        self._rounds.start(start.playing)
-        self._rounds.start(self._model)
+        self._playing, self._timed_until = start.playing, time.monotonic()
 
     def run(self) -> str:
         """Returns `finished`, or `stopped` if it was asked to stop first."""
         self._recorder.keep_later_model()
         if self._state.games == 0:
             self._save("running")
-        with closing(self._checks):
+            self._recorder.wait_until_saved()
+        with closing(self._checks), closing(self._learner), closing(self._recorder):
             try:
+                self._timed_until = time.monotonic()
+                self._follow_the_cluster()
+                self._rounds.begin(self._playing, self._model)
                 self._checks.begin(self._recorder.with_origin(self._model))
                 for played_round, rollout in self._played_rounds():
                     self._learn(played_round, rollout)
@@ -69,30 +78,35 @@ class TrainingLoop:
             if self._rounds.in_play[0].wait(_POLL_SECONDS):
                 yield self._rounds.take()
             self._keep_records()
+            self._follow_the_cluster()
 
     def _learn(self, played_round: Round, rollout: Rollout) -> None:
         config, state = self._config, self._state
-        hyper = Hyperparameters(
-            lam=value_at(config.td.lam, played_round.progress),
-            rate=value_at(config.optimiser.rate, played_round.progress),
-            replays=value_at(config.replay.batches, played_round.progress),
-        )
-        started, cpu_before = time.monotonic(), time.thread_time()
-        error = self._learner.update(rollout.games, hyper)
+        hyper, threads = Hyperparameters.at(config, played_round.progress), self._threads
+        started = time.monotonic()
+        error = self._learner.update(rollout.games, hyper, threads)
         self._model = self._learner.model()
-        state.count(rollout.games, rollout.cpu_seconds + time.thread_time() - cpu_before)
-        self._recorder.note(played_round, rollout, hyper, error, time.monotonic() - started)
+        costs = Costs(rollout.cpu_seconds, self._learner.cpu_seconds)
+        self._threads = learner_threads(config, costs, self._run.machine(self._pool.live_actors))
+        state.count(rollout.games, sum(costs))
+        learning = Learning(
+            hyper, config.optimiser.games, threads, error, time.monotonic() - started
+        )
+        self._recorder.note(played_round, rollout, learning)
         if config.sparring.opponents and config.sparring.follow:
             state.opponent_nodes = next_node_limit(state.opponent_nodes, rollout.games)
 
     def _keep_records(self) -> None:
         state = self._state
-        state.seconds = time.monotonic() - self._origin_of_time
+        before, self._timed_until = self._timed_until, time.monotonic()
+        if self._pool.live_actors:  # waiting for a cluster's nodes spends none of the budget
+            state.seconds += self._timed_until - before
         if self._checks.is_due(self._progress()):
             self._checks.start(self._recorder.with_origin(self._model), self._progress())
         self._checks.collect()
         self._recorder.log_if_due(self._model)
-        if state.seconds >= self._next_checkpoint and not self._learner.dead_rounds:
+        is_due = state.seconds >= self._next_checkpoint and not self._learner.dead_rounds
+        if self._recorder.has_saved() and is_due:
             self._save("running")
             self._next_checkpoint = state.seconds + self._config.checkpoint.seconds
         rate, ratings = self._recorder.games_per_second, self._checks.ratings
@@ -100,6 +114,10 @@ class TrainingLoop:
         self._on_progress(
             Progress(min(self._progress(), 1), state.games, state.seconds, rate, latest)
         )
+
+    def _follow_the_cluster(self) -> None:
+        if self._progress() < 1 and (plan := self._replanner.new_plan(self._pool.live_actors)):
+            self._config = self._rounds.config = self._learner.config = plan
 
     def _finish(self) -> str:
         self._recorder.log_window(self._model)
@@ -122,11 +140,8 @@ class TrainingLoop:
         return True
 
     def _save(self, status: str) -> None:
-        in_play = self._rounds.in_play
-        playing = in_play[0].model if in_play else self._model
-        self._recorder.save(
-            self._model, self._learner.state(), playing, self._checks.ratings, status
-        )
+        playing = self._rounds.earlier_models() or [self._model]
+        self._recorder.save(self._model, self._learner, playing, self._checks.ratings, status)
 
     def _progress(self) -> float:
         return self._config.progress(self._state.games, self._state.seconds)

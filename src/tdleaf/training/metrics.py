@@ -83,8 +83,8 @@ class Adviser:
             return
         self._told.add(learner_is_full)
         advice = (
-            "the learner is the bottleneck. Lower replay.batches or model.width, or raise "
-            "search.depth or optimiser.games"
+            "the learner is the bottleneck. Give the driver's machine more cores, lower "
+            "replay.batches, or raise search.depth, or optimiser.games with learner.shards"
             if learner_is_full
             else f"the rounds are too small. Raise rounds.games, to {16 * actors:.0f} or more"
         )

@@ -3,8 +3,10 @@
 import dataclasses
 import logging
 import shutil
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from importlib.metadata import version
+from typing import NamedTuple
 
 from tdleaf.actors.specs import Rollout
 from tdleaf.cluster.jobs import ActorPool
@@ -13,9 +15,9 @@ from tdleaf.config.privacy import public_origin
 from tdleaf.errors import InputError
 from tdleaf.games.interface import load_game
 from tdleaf.games.trajectory import Trajectories
-from tdleaf.learner.learner import Hyperparameters
+from tdleaf.learner.learner import Hyperparameters, Learner
 from tdleaf.models.file import FILE_NAME, read_model_file, save_model
-from tdleaf.models.interface import Model, Tensors
+from tdleaf.models.interface import Model
 from tdleaf.rating.scale import Rating
 from tdleaf.storage.reports import publishing
 from tdleaf.system.provenance import provenance
@@ -35,6 +37,16 @@ _SUMMARISED = _TOTALS | {"nodes", "yardstick_cpu_seconds", "win_rates", "resumed
 log = logging.getLogger("tdleaf")
 
 
+class Learning(NamedTuple):
+    """How the learner took one round."""
+
+    hyper: Hyperparameters
+    step_games: int
+    threads: int
+    error: float
+    seconds: float
+
+
 class Recorder:
     def __init__(self, run: Run, state: RunState, pool: ActorPool) -> None:
         self._run, self._state, self._pool = run, state, pool
@@ -43,18 +55,13 @@ class Recorder:
         self._window, self._adviser = Window(pool), Adviser()
         self._latest: Trajectories | None = None
         self._scheduled: dict[str, float] = {}
+        self._writer = ThreadPoolExecutor(1, "checkpoints")
+        self._writing: Future[None] | None = None
 
-    def note(
-        self,
-        played_round: Round,
-        rollout: Rollout,
-        hyper: Hyperparameters,
-        error: float,
-        seconds: float,
-    ) -> None:
-        """Count a round that took the learner so many seconds."""
-        staleness = len(self._latest.episodes) if self._latest else 0
-        self._window.add(rollout.games, error, staleness, seconds)
+    def note(self, played_round: Round, rollout: Rollout, learning: Learning) -> None:
+        hyper = learning.hyper
+        staleness = self._state.games - len(rollout.games.episodes) - played_round.learned_from
+        self._window.add(rollout.games, learning.error, staleness, learning.seconds)
         self._latest = rollout.games
         self._scheduled = {
             "search.depth": played_round.limit.depth or 0,
@@ -62,6 +69,8 @@ class Recorder:
             "td.lambda": hyper.lam,
             "optimiser.rate": hyper.rate,
             "replay.batches": hyper.replays,
+            "optimiser.games": learning.step_games,
+            "learner.threads": learning.threads,
             "rounds.games": len(rollout.games.episodes),
         }
         for fault in rollout.faults:
@@ -96,20 +105,51 @@ class Recorder:
     def save(
         self,
         model: Model,
-        learner: Tensors,
-        playing: Model,
+        learner: Learner,
+        playing: list[Model],
         ratings: dict[int, Rating],
         status: str,
     ) -> None:
-        run = self._run
-        checkpoint = Checkpoint(
-            settings_of(run.config), run.given, self._state, learner, {"playing": playing}
+        """While the run is `running`, the files are written in the background."""
+        self.wait_until_saved()
+        run, frozen, state = self._run, ExitStack(), self._state.model_copy(deep=True)
+        tensors = frozen.enter_context(learner.frozen_state())
+        checkpoint = Checkpoint(settings_of(run.config), run.given, state, tensors, playing)
+        self._writing = self._writer.submit(
+            self._write, checkpoint, frozen, self.with_origin(model), dict(ratings), status
         )
-        save_checkpoint(run.folder / CHECKPOINTS, checkpoint)
-        save_model(self.with_origin(model), run.folder / FILE_NAME)
-        counters = self._state.model_dump(include=_SUMMARISED, exclude_none=True)
+        if status != "running":
+            self.wait_until_saved()
+
+    def has_saved(self) -> bool:
+        """Raises the error of a save that has failed."""
+        if self._writing and self._writing.done():
+            self.wait_until_saved()
+        return not self._writing
+
+    def wait_until_saved(self) -> None:
+        writing, self._writing = self._writing, None
+        if writing:
+            writing.result()
+
+    def close(self) -> None:
+        self._writer.shutdown()
+
+    def _write(
+        self,
+        checkpoint: Checkpoint,
+        frozen: ExitStack,
+        model: Model,
+        ratings: dict[int, Rating],
+        status: str,
+    ) -> None:
+        run, state = self._run, checkpoint.state
+        with frozen:
+            save_checkpoint(run.folder / CHECKPOINTS, checkpoint)
+        save_model(model, run.folder / FILE_NAME)
+        counters = state.model_dump(include=_SUMMARISED, exclude_none=True)
         summary = {"version": 1, "status": status, **counters, "weights_sha256": model.sha256}
-        rated = rating_summary(ratings, self._state.games, run.folder)
+        rated = rating_summary(ratings, state.games, run.folder)
         if status != "running" and "better_snapshot" in rated:
             log.warning(
                 "This run has ended clearly weaker than %s, whose Elo is %s.",

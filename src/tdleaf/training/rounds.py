@@ -1,7 +1,7 @@
-"""Rounds of games. Round k is played with the weights that came out of round k - 2.
+"""Rounds of games. Round k is played with the weights that came out of round k - `rounds.in_play`.
 
-So actors play one round while the learner takes the last, and what is played never depends on who
-played it or how fast.
+So actors play on while the learner takes a round, and what is played never depends on who played
+it or how fast.
 """
 
 import itertools
@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 from tdleaf.actors.specs import Rollout, RolloutSpec
 from tdleaf.cluster.jobs import ActorPool
+from tdleaf.config.forecast import batch_count
 from tdleaf.config.schedules import value_at
 from tdleaf.config.schema import Config
 from tdleaf.games.trajectory import Trajectories
@@ -19,15 +20,13 @@ from tdleaf.models.interface import Model
 from tdleaf.search.limits import Limit
 from tdleaf.training.state import RunState
 
-_BATCH_SECONDS = 1.0  # at most, so that little is lost with an actor
-_MOST_BATCH_GAMES = 512
-
 
 @dataclass(frozen=True)
 class Round:
     progress: float  # of the budget, when it was planned
     limit: Limit
     model: Model
+    learned_from: int  # the games behind its weights
     batches: list[Future[Rollout]]
 
     def wait(self, seconds: float) -> bool:
@@ -42,14 +41,15 @@ class Round:
 
 class Rounds:
     def __init__(self, config: Config, pool: ActorPool, state: RunState) -> None:
-        self._config, self._pool, self._state = config, pool, state
+        self.config = config  # it may be planned again between rounds
+        self._pool, self._state = pool, state
         self._next_game = state.games
         self.in_play = deque[Round]()
-        self._batch_games = 8
+        self._game_seconds = 0.1  # until some have been timed
 
     def start(self, model: Model) -> None:
         """Hand out the next round, if the budget has games left for it."""
-        config, search, first = self._config, self._config.search, self._next_game
+        config, search, first = self.config, self.config.search, self._next_game
         progress = config.progress(first, self._state.seconds)
         end = min(first + value_at(config.rounds.games, progress), config.games or math.inf)
         if end <= first:
@@ -72,15 +72,22 @@ class Rounds:
             opponent_nodes=round(self._state.opponent_nodes),
         )
         jobs = [self._pool.submit("rollout", batch, weights) for batch in self._cut(whole)]
-        self.in_play.append(Round(progress, limit, model, jobs))
+        self.in_play.append(Round(progress, limit, model, self._state.games, jobs))
+
+    def begin(self, earlier: list[Model], latest: Model) -> None:
+        """`earlier` holds the weights of the rounds that were in play, but for the newest."""
+        models = [*earlier, *[latest] * self.config.rounds.in_play]
+        for model in models[: self.config.rounds.in_play]:
+            self.start(model)
+
+    def earlier_models(self) -> list[Model]:
+        """For `begin`. The newest round has the learner's own weights."""
+        return [each.model for each in self.in_play][: self.config.rounds.in_play - 1]
 
     def take(self) -> tuple[Round, Rollout]:
         """The oldest round, once it is all played."""
         rollout = self.in_play[0].rollout()
-        games_in_time = (
-            _BATCH_SECONDS * len(rollout.games.episodes) / max(rollout.cpu_seconds, 1e-6)
-        )
-        self._batch_games = max(1, min(int(games_in_time), _MOST_BATCH_GAMES))
+        self._game_seconds = max(rollout.cpu_seconds, 1e-6) / len(rollout.games.episodes)
         return self.in_play.popleft(), rollout
 
     def cancel(self) -> None:
@@ -90,8 +97,8 @@ class Rounds:
 
     def _cut(self, whole: RolloutSpec) -> list[RolloutSpec]:
         """The learner takes a round as a whole, so how it is cut changes nothing but the speed."""
-        actors, games = max(self._pool.live_actors, 1), whole.games
-        parts = min(actors * math.ceil(games / (actors * self._batch_games)), games)
+        games = whole.games
+        parts = batch_count(games, self._game_seconds, max(self._pool.live_actors, 1))
         cuts = [whole.first_game + games * part // parts for part in range(parts + 1)]
         return [
             replace(whole, first_game=start, games=stop - start)

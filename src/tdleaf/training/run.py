@@ -1,18 +1,21 @@
 """What a run is to do, settled and checked before anything starts."""
 
-import contextlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tdleaf.cluster.options import MAX_ACTORS
 from tdleaf.config.build import build_config, settings_of
 from tdleaf.config.effects import check_effects
+from tdleaf.config.forecast import Machine
 from tdleaf.config.schema import Config
-from tdleaf.config.sources import BUDGET, Settings, Source, merge, read_file
+from tdleaf.config.sources import BUDGET, KEYS, Settings, Source, merge, read_file
 from tdleaf.errors import InputError
 from tdleaf.models.file import FILE_NAME, read_model_file
+from tdleaf.system.resources import usable_cores
 from tdleaf.training.checkpoints import Checkpoint, latest_checkpoint
 from tdleaf.training.folder import CHECKPOINTS, CONFIG, SUMMARY, read_summary
+from tdleaf.training.state import RunState
 
 # The stored state was made under these, and means nothing under others.
 _FIXED = ("seed", "model.", "optimiser.kind", "replay.positions", "td.rule", "tracking.")
@@ -24,6 +27,25 @@ class Run:
     config: Config
     given: list[str]  # the keys that the user set
     checkpoint: Checkpoint | None = None
+    most_cores: int = MAX_ACTORS  # on one machine, more actors than cores add nothing
+
+    def machine(self, actors: int) -> Machine:
+        return Machine(max(min(actors, self.most_cores), 1), usable_cores())
+
+    def planned_for(self, actors: int) -> "Run":
+        """A run of minutes that has not begun is planned once its cores are known."""
+        if self.checkpoint or self.config.games:
+            return self
+        settings = settings_of(self.config)
+        own = Source(
+            CONFIG, {key: settings[key] for key in settings.keys() & {*self.given, *BUDGET}}
+        )
+        return replace(self, config=build_config([own], machine=self.machine(actors)))
+
+    def rest_planned_for(self, machine: Machine, state: RunState) -> Config:
+        """What is left of its minutes, on other cores."""
+        own = _held(CONFIG, settings_of(self.config), self.given)
+        return build_config([own], is_new=False, machine=machine, start=state.position)
 
     @property
     def is_finished(self) -> bool:
@@ -79,28 +101,45 @@ def _without_checkpoint(folder: Path, on_file: Source, changes: list[Source]) ->
 
 def _changed_config(checkpoint: Checkpoint, source: str, changes: list[Source]) -> Config:
     """A planned setting stays as it is, unless the changes give it another plan or budget."""
-    stored, changed = checkpoint.settings, merge(changes)
-    held = (*checkpoint.given, *BUDGET)
-    own = Source(
-        source, {key: stored[key] for key in stored if key in held or key.startswith(_FIXED)}
-    )
+    stored, changed, state = checkpoint.settings, merge(changes), checkpoint.state
+    own = _held(source, stored, checkpoint.given)
+
+    def built(*sources: Source) -> Config:
+        return build_config(list(sources), False, state.machine, state.position)
+
     if any(stored.get(key) != changed[key] for key in changed.keys() & BUDGET):
-        return build_config([own, *changes], is_new=False)
-    before, after = (
-        settings_of(build_config(sources, is_new=False)) for sources in ([own], [own, *changes])
-    )
+        return built(own, *changes)
+    before, after = settings_of(built(own)), settings_of(built(own, *changes))
     kept = {key: value for key, value in stored.items() if before.get(key) == after.get(key)}
-    return build_config([Source(source, kept), own, *changes], is_new=False)
+    return built(Source(source, kept), own, *changes)
+
+
+def _held(source: str, settings: Settings, given: list[str]) -> Source:
+    """What no new plan may change in a run that has begun."""
+    held = {*given, *BUDGET}
+    return Source(
+        source, {key: settings[key] for key in settings if key in held or key.startswith(_FIXED)}
+    )
 
 
 def _without_planned(written: Source, config_from: Callable[[list[Source]], Config]) -> Source:
     """Only what the user chose: config.toml also holds every value that follows from the rest."""
     chosen = written.settings
-    for key, value in written.settings.items():
-        others = {name: chosen[name] for name in chosen if name != key}
-        with contextlib.suppress(InputError):
-            if settings_of(config_from([written._replace(settings=others)])).get(key) == value:
-                chosen = others
+
+    def drop_if_planned(keys: set[str]) -> Settings:
+        others = {key: chosen[key] for key in chosen if key not in keys}
+        try:
+            planned = settings_of(config_from([written._replace(settings=others)]))
+        except InputError:
+            return chosen
+        return {
+            key: chosen[key] for key in chosen if key in others or planned.get(key) != chosen[key]
+        }
+
+    # All at once first, since a planned setting that is given changes the plan for the others.
+    chosen = drop_if_planned({key for key, field in KEYS.items() if field.is_required()})
+    for key in list(chosen):
+        chosen = drop_if_planned({key})
     return written._replace(settings=chosen)
 
 

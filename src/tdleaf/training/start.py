@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from tdleaf.actors.specs import RolloutSpec
+from tdleaf.config.forecast import Machine
 from tdleaf.config.schema import Config, ReplaySettings
 from tdleaf.errors import InputError
 from tdleaf.games.interface import load_game
@@ -19,24 +20,26 @@ from tdleaf.training.state import RunState
 class Start:
     learner: Learner
     state: RunState
-    playing: Model  # the weights for the first round; the second gets the learner's
+    playing: list[Model]  # the weights for the first rounds; the others get the learner's
 
 
-def start_from(run: Run) -> Start:
+def start_from(run: Run, machine: Machine) -> Start:
     config, checkpoint, game = run.config, run.checkpoint, load_game()
     if checkpoint is None:
         model = game.initial_model(config)
-        state = RunState(opponent_nodes=config.sparring.nodes, started_from=model.origin)
-        return Start(Learner(model, config, game.step_dtype), state, model)
+        state = RunState(
+            opponent_nodes=config.sparring.nodes, started_from=model.origin, machine=machine
+        )
+        return Start(Learner(model, config, game.step_dtype), state, [])
     try:
-        learner = Learner(checkpoint.models["playing"], config, game.step_dtype)
+        learner = Learner(checkpoint.playing[0], config, game.step_dtype)
         learner.restore(checkpoint.learner, game.are_sound)
     except (IndexError, KeyError, ValueError) as error:
         raise InputError(f"{run.folder / CHECKPOINTS}: the newest is damaged: {error}") from None
     state = checkpoint.state.model_copy(update={"resumed_from_games": checkpoint.state.games})
     if checkpoint.settings["sparring.nodes"] != config.sparring.nodes:
         state.opponent_nodes = config.sparring.nodes
-    return Start(learner, state, checkpoint.models["playing"])
+    return Start(learner, state, checkpoint.playing)
 
 
 def warm_up(config: Config) -> None:
@@ -45,7 +48,7 @@ def warm_up(config: Config) -> None:
     model, spec = game.baseline(), RolloutSpec(seed=0, first_game=0, games=1, limit=Limit(depth=1))
     games = game.actor().rollout(spec, model).games
     with compile_lock():
-        small = config.model_copy(update={"replay": ReplaySettings(positions=10_000)})
+        small = config.model_copy(update={"replay": ReplaySettings(batches=1, positions=10_000)})
         Learner(model, small, game.step_dtype).update(
             games, Hyperparameters(0.5, rate=0, replays=1)
         )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
+from tdleaf.config.forecast import LAPTOP, Machine, Position
 from tdleaf.rating.scale import Rating
 
 if TYPE_CHECKING:
@@ -20,11 +21,16 @@ class RunState(BaseModel):
     resumed_from_games: int | None = None
     started_from: dict[str, Any] = {}  # the origin of the model that `model.init` named
     opponent_nodes: float = 1  # in sparring
+    machine: Machine = LAPTOP  # that the settings in config.toml were planned for
 
     checks: int = 0  # of strength, started so far
     checked_cpu_seconds: float = 0  # `cpu_seconds` at the last of them
     yardstick_cpu_seconds: float = 0
     win_rates: dict[str, float] = {}  # in the latest check, by opponent
+
+    @property
+    def position(self) -> Position:
+        return Position(self.games, self.seconds)
 
     def count(self, games: "Trajectories", cpu_seconds: float) -> None:
         self.games += len(games.episodes)

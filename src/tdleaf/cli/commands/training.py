@@ -10,16 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit
 
 from tdleaf.cli import terminal
-from tdleaf.cli.options import Actors, Address, Assignments, Games, Minutes, option
+from tdleaf.cli.options import Actors, Address, Assignments, ConfigName, Games, Minutes, option
 
 if TYPE_CHECKING:
     from tdleaf.training.state import Progress
 
 
 def train(
-    config: Annotated[
-        str | None, Argument(metavar="[CONFIG]", help="A TOML file, or a preset's name.")
-    ] = None,
+    config: ConfigName = None,
     out: Annotated[Path | None, option("Default: a new folder under runs/.", metavar="DIR")] = None,
     minutes: Minutes = None,
     games: Games = None,

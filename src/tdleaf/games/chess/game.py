@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import statistics
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tdleaf.errors import InputError
-from tdleaf.games.chess.defaults import planned_defaults
+from tdleaf.games.chess.costs import game_costs, playing_seconds
+from tdleaf.games.chess.defaults import planned_settings, usual_settings
 from tdleaf.models.lookup import SHIPPED, model_path, read_model
 from tdleaf.models.nnue.architecture import Nnue
+from tdleaf.models.origin import experience
 from tdleaf.models.tables.architecture import Tables, material_model
 from tdleaf.models.uris import is_mlflow_uri
 from tdleaf.tracking.download import starting_model
 
 if TYPE_CHECKING:
+    from collections.abc import Collection
+
     import numpy as np
 
+    from tdleaf.config.forecast import Machine
     from tdleaf.config.schema import Config
-    from tdleaf.games.interface import Actor
+    from tdleaf.games.interface import Actor, Costs
     from tdleaf.games.trajectory import Trajectories
     from tdleaf.models.interface import Model
     from tdleaf.rating.scale import Scale
@@ -25,6 +31,7 @@ if TYPE_CHECKING:
 
 class Chess:
     baseline_name = "material"
+    usual_steps = 130
 
     @property
     def step_dtype(self) -> np.dtype:
@@ -38,16 +45,33 @@ class Chess:
         return are_sound(steps)
 
     def defaults(self, given: dict[str, Any]) -> dict[str, Any]:
-        return planned_defaults(given)
+        return usual_settings(given)
+
+    def plan(
+        self, draft: Config, given: Collection[str], games: int, machine: Machine | None
+    ) -> dict[str, Any]:
+        return planned_settings(draft, given, games, machine)
+
+    def costs(self, config: Config, progress: float) -> Costs:
+        return game_costs(config, progress)
+
+    def speed(self) -> float:
+        from tdleaf.actors.specs import RolloutSpec
+        from tdleaf.search.limits import Limit
+
+        actor, model = self.actor(), read_model()
+        spec = RolloutSpec(seed=0, first_game=0, games=40, limit=Limit(depth=3))
+        seconds = statistics.median(actor.rollout(spec, model).cpu_seconds for _ in range(5))
+        return spec.games * playing_seconds(model.architecture.settings["width"], 3) / seconds
 
     def starting_point(self, name: str) -> dict[str, Any]:
         if name.lower() in ("random", "material"):
             return {"init": name.lower()}
         if is_mlflow_uri(name):
-            return starting_model(name).architecture.settings | {"init": name}
+            return _implied_by(starting_model(name)) | {"init": name}
         is_shipped = model_path(name) == SHIPPED
         init = "shipped" if is_shipped else str(Path(name).expanduser().absolute())
-        return read_model(name).architecture.settings | {"init": init}
+        return _implied_by(read_model(name)) | {"init": init}
 
     def check(self, config: Config) -> None:
         from tdleaf.arena.players.spec import engine_command
@@ -103,3 +127,7 @@ class Chess:
         if games:
             picture = piece_squares_png(Insight(model, games.steps).piece_squares())
             (folder / "piece_squares.png").write_bytes(picture)
+
+
+def _implied_by(model: Model) -> dict[str, Any]:
+    return model.architecture.settings | {"experience": experience(model.origin)}

@@ -1,0 +1,193 @@
+"""What each part of a run costs, measured on the real actor, learner, driver and Ray."""
+
+import functools
+import statistics
+import tempfile
+import time
+from concurrent.futures import wait
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from tdleaf.actors.actor import ready_actor
+from tdleaf.actors.specs import Rollout, RolloutSpec
+from tdleaf.actors.worker import Worker
+from tdleaf.cluster.connection import connected
+from tdleaf.config.schema import Config
+from tdleaf.games.chess.game import Chess
+from tdleaf.games.trajectory import Trajectories
+from tdleaf.learner.learner import Hyperparameters, Learner
+from tdleaf.learner.optimisers import UPDATE, new_optimiser, step_block
+from tdleaf.learner.replay import Replay
+from tdleaf.learner.updates import shard_of
+from tdleaf.models.interface import Model
+from tdleaf.models.lookup import read_model
+from tdleaf.models.parameters import dequantise
+from tdleaf.search.limits import Limit
+from tdleaf.storage.container import Format
+
+STEP = Chess().step_dtype
+actor = functools.cache(ready_actor)
+
+
+@dataclass(frozen=True)
+class LearnerCosts:
+    """In seconds. One step is a loop over shards and then a loop over blocks."""
+
+    shards: np.ndarray  # [sample, shard], for steps of real games
+    blocks: np.ndarray
+    game_length: float  # of those games
+    measuring: float  # for each new game
+    sharing: float  # the factor by which tasks are slower on two threads, barriers included
+    hand_off: float  # for each thread that joins a round
+    serial_round: float  # in Python, with rounding the weights
+    serial_game: float
+    records: float  # each time that metrics are logged
+    checkpoint: float  # CPU time, in the background
+
+
+@dataclass(frozen=True)
+class RayCosts:
+    """In seconds, as a part for each batch and a part for each of its games."""
+
+    driver: tuple[float, float]  # CPU time, taken to hold Python's lock throughout
+    others: tuple[float, float]  # CPU time of the actor's process and of Ray's own
+    trip: tuple[float, float]  # for which an actor has no game to play
+    broadcast: float
+    background: float  # the cores that Ray keeps busy while nothing happens
+
+
+@functools.cache
+def model_of_width(width: int) -> Model:
+    """The shipped net, cut down or with idle units added, to play games at that width's speed."""
+    shipped = read_model()
+    tensors = {
+        name: np.pad(tensor, [(0, 0)] * (tensor.ndim - 1) + [(0, width)])[..., :width].copy()
+        for name, tensor in shipped.tensors.items()
+    }
+    architecture = shipped.architecture.model_copy(update={"width": width})
+    return Model(architecture, tensors | {"offsets": shipped.tensors["offsets"]})
+
+
+@functools.cache
+def played(model: Model, depth: int) -> tuple[Trajectories, np.ndarray]:
+    """Some games, and each one's seconds."""
+    count = max(1600 // 2**depth, 100)
+    rollout = actor().rollout(RolloutSpec(0, 0, count, Limit(depth=depth)), model)
+    nodes = rollout.games.episodes["nodes"]
+    return rollout.games, rollout.cpu_seconds * nodes / nodes.sum()
+
+
+def median_seconds(action, repeats: int = 5, clock=time.perf_counter) -> float:
+    def once() -> float:
+        started = clock()
+        action()
+        return clock() - started
+
+    return statistics.median(once() for _ in range(repeats))
+
+
+def seconds_on_threads(tasks: np.ndarray, threads: int) -> float:
+    """Each task goes to the first thread that is free."""
+    free_at = np.zeros(threads)
+    for task in tasks:
+        free_at[free_at.argmin()] += task
+    return free_at.max()
+
+
+def learner_costs(config: Config, model: Model, depth: int) -> LearnerCosts:
+    step, shards, pool = config.optimiser.games, config.learner.shards, played(model, depth)[0]
+    singles, rng = pool.split(1), np.random.default_rng(0)
+    parts = [Trajectories.join(singles[i] for i in rng.integers(len(singles), size=step))] * 4
+    games, learner = Trajectories.join(parts), Learner(model, config, STEP)
+    for _ in range(config.replay.positions // len(games.steps) + 1):
+        learner._replay.add(games)
+
+    def update(replays: int, threads: int, new: Trajectories = games) -> float:
+        hyper = Hyperparameters(lam=0.5, rate=1e-5, replays=replays)
+        return median_seconds(lambda: learner.update(new, hyper, threads))
+
+    few, many, shared = update(0, 1), update(8, 1), update(8, 2) - update(0, 2)
+    one_step, blocks = (many - few) / 32, _block_seconds(model, shards)
+    stored = Replay(STEP, len(pool.steps)).add(pool)
+    draws = [rng.choice(stored, step) for _ in range(50)]
+    lengths = [[shard_of(each, i, shards)["length"].sum() for i in range(shards)] for each in draws]
+    shard_seconds = np.array(lengths) / np.sum(lengths, axis=1).mean() * (one_step - blocks.sum())
+    ideal = np.mean([seconds_on_threads(each, 2) for each in shard_seconds])
+    ideal += seconds_on_threads(blocks, 2)
+    checkpoint = _checkpoint_seconds(learner)
+
+    learner._learn = lambda *_: None  # what is left is the part that no thread shares
+    small, large = update(8, 1, parts[0]), update(8, 1)
+    serial_game = max(large - small, 0) / (3 * step)
+    costs = LearnerCosts(
+        shards=shard_seconds,
+        blocks=blocks,
+        game_length=len(games.steps) / len(games.episodes),
+        measuring=max(few - large - 4 * one_step, 0) / (4 * step),
+        sharing=max(shared / 32 / ideal, 1),
+        hand_off=max(update(8, 16, parts[0]) - small, 0) / 15,
+        serial_round=max(small - step * serial_game, 0) + median_seconds(learner.model),
+        serial_game=serial_game + median_seconds(lambda: Trajectories.join(parts)) / (4 * step),
+        records=median_seconds(lambda: Chess().metrics(model, games)),
+        checkpoint=checkpoint,
+    )
+    learner.close()
+    return costs
+
+
+def _block_seconds(model: Model, shards: int) -> np.ndarray:
+    weights = dequantise(model).flat
+    optimiser = new_optimiser(model.architecture, weights, weights.copy(), is_adam=True)[0]
+    gradients, update = np.zeros((shards, len(weights)), np.float32), np.ones(1, UPDATE)[0]
+    blocks = optimiser.layout.blocks
+    whole = median_seconds(
+        lambda: [step_block(optimiser, block, gradients, update) for block in blocks], 9
+    )
+    return whole * (blocks["end"] - blocks["start"]) / len(weights)
+
+
+def _checkpoint_seconds(learner: Learner) -> float:
+    with tempfile.TemporaryDirectory() as folder, learner.frozen_state() as state:
+        save = functools.partial(Format("state", 0).save, Path(folder, "state"), {}, state)
+        return median_seconds(save, 1, time.process_time)
+
+
+def ray_costs(model: Model) -> RayCosts:
+    """With real Ray actors that hand back recorded games at once."""
+
+    singles = played(model, 3)[0].split(1)
+    sizes = 25, 200
+    recorded = {size: Trajectories.join(singles[:size]) for size in sizes}
+
+    class StandIn(Worker):
+        def rollout(self, spec: RolloutSpec, model: Model) -> Rollout:
+            return Rollout(recorded[spec.games], 0)
+
+    def others() -> float:
+        return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(True))
+
+    with tempfile.TemporaryDirectory() as folder, connected(None, 1):
+        from tdleaf.cluster.pool import RayActorPool
+
+        with RayActorPool(StandIn, folder, 1) as pool:
+            pool.wait_until_ready()
+
+            def per_batch(size: int, count: int = 400) -> np.ndarray:
+                spec, weights = RolloutSpec(0, 0, size, Limit(depth=1)), pool.broadcast(model)
+                before = np.array([time.process_time(), others(), time.perf_counter()])
+                for _ in range(count // 20):
+                    wait([pool.submit("rollout", spec, weights) for _ in range(20)])
+                return ([time.process_time(), others(), time.perf_counter()] - before) / count
+
+            time.sleep(5)  # for the end of Ray's start-up
+            per_batch(sizes[1], 100)
+            small, large = map(per_batch, sizes)
+            before = time.process_time() + others()
+            time.sleep(3)
+            background = (time.process_time() + others() - before) / 3
+            broadcast = median_seconds(lambda: pool.broadcast(model), 21)
+    per_game = np.maximum(large - small, 0) / (sizes[1] - sizes[0])
+    return RayCosts(*zip(small - sizes[0] * per_game, per_game, strict=True), broadcast, background)
