@@ -135,9 +135,10 @@ class Lab:
 
 
 class Run:
-    def __init__(self, lab: Lab, name: str, games: int) -> None:
+    def __init__(self, lab: Lab, name: str, games: int, threads: int = 2) -> None:
         self.lab, self.name, self.folder = lab, name, lab.folder / name
         self.flags = ["--games", games, "--seed", 11, "--out", self.folder]
+        self.flags += ["--set", f"learner.threads={threads}"]
         for setting in ("checkpoint.seconds=1", "replay.positions=300000", "search.depth=4"):
             self.flags += ["--set", setting]
 
@@ -230,7 +231,7 @@ def driver_kills(run: Run, count: int) -> None:
         run.launch("--address", HEAD)
         if rng.random() < 0.8:
             until(lambda: run.lab.said(run.name).count("Training with") > starts, "training")  # noqa: B023
-        time.sleep(rng.uniform(0, 2.5))
+        time.sleep(rng.uniform(0, 5))
         run.driver.kill()
         if run.driver.wait() != -signal.SIGKILL:
             sys.exit(f"FAILED: the driver ended by itself:\n{run.lab.said(run.name)}")
@@ -264,9 +265,8 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch:
         lab = Lab(Path(scratch), is_timed=not options.short)
-        local, nodes, driver = (
-            Run(lab, name, options.games) for name in ("local", "nodes", "driver")
-        )
+        local = Run(lab, "local", options.games, threads=1)
+        nodes, driver = (Run(lab, name, options.games) for name in ("nodes", "driver"))
         local.launch()
         expected = local.weights()
         print(f"The undisturbed local run: {expected}", flush=True)

@@ -34,6 +34,10 @@ LARGEST_MACHINE = 64  # more cores are a cluster, whose head has the learner's c
 
 def simulate(config: Config, cores: int, head_cores: int, model: Model, ray: RayCosts) -> Outcome:
     learner = learner_costs(config, model, value_at(config.search.depth, 0.5))
+    print(
+        f"With {config.optimiser.games} games a step and a net {config.model.width} wide, "
+        f"the learner is {learner.two_threads:.2f} times as fast on two threads as on one."
+    )
     return Simulation(config, cores, head_cores, model, learner, ray).run()
 
 

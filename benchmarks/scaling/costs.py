@@ -41,6 +41,7 @@ class LearnerCosts:
     game_length: float  # of those games
     measuring: float  # for each new game
     sharing: float  # the factor by which tasks are slower on two threads, barriers included
+    two_threads: float  # the speed of a whole update on two threads, over that on one
     hand_off: float  # for each thread that joins a round
     serial_round: float  # in Python, with rounding the weights
     serial_game: float
@@ -109,7 +110,8 @@ def learner_costs(config: Config, model: Model, depth: int) -> LearnerCosts:
         hyper = Hyperparameters(lam=0.5, rate=1e-5, replays=replays)
         return median_seconds(lambda: learner.update(new, hyper, threads))
 
-    few, many, shared = update(0, 1), update(8, 1), update(8, 2) - update(0, 2)
+    few, many, on_two = update(0, 1), update(8, 1), update(8, 2)
+    shared = on_two - update(0, 2)
     one_step, blocks = (many - few) / 32, _block_seconds(model, shards)
     stored = Replay(STEP, len(pool.steps)).add(pool)
     draws = [rng.choice(stored, step) for _ in range(50)]
@@ -128,6 +130,7 @@ def learner_costs(config: Config, model: Model, depth: int) -> LearnerCosts:
         game_length=len(games.steps) / len(games.episodes),
         measuring=max(few - large - 4 * one_step, 0) / (4 * step),
         sharing=max(shared / 32 / ideal, 1),
+        two_threads=many / on_two,
         hand_off=max(update(8, 16, parts[0]) - small, 0) / 15,
         serial_round=max(small - step * serial_game, 0) + median_seconds(learner.model),
         serial_game=serial_game + median_seconds(lambda: Trajectories.join(parts)) / (4 * step),

@@ -11,7 +11,16 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 MANUAL = [page for page in PAGES if page.name != "CHANGELOG.md"]  # which may name what is gone
 PACKAGE = ROOT / "src" / "tdleaf"
 # These look like the repository's folders, but are in a user's project, a run or a checkpoint.
-OUTPUTS = {"runs", "sweeps", "mlartifacts", "checkpoints", "snapshots", "playing", "snapshot"}
+OUTPUTS = {
+    "runs",
+    "sweeps",
+    "mlartifacts",
+    "checkpoints",
+    "snapshots",
+    "playing",
+    "playing1",
+    "snapshot",
+}
 
 
 def code_in(page):

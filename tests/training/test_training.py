@@ -121,10 +121,12 @@ def test_a_folder_that_holds_a_run_is_refused(whole):
 
 
 def test_stops_crashes_and_damage_change_no_weight(whole, home, mlflow, tmp_path):
-    """On one actor, without yardstick games, and resumed from another working folder."""
+    """On one actor and three learner threads, without yardstick games, and resumed from another working folder."""
     folder = home / "broken"
     with running(
-        "train", *RUN, "--set", "yardstick.checks=0", "--actors", 1, "--out", folder, cwd=home
+        *("train", *RUN, "--set", "yardstick.checks=0", "--set", "learner.threads=3"),
+        *("--actors", 1, "--out", folder),
+        cwd=home,
     ) as first:
         wait_for(lambda: checkpointed_games(folder) > 0)
         assert "another tdleaf command" in command("resume", folder, status=2).stderr

@@ -52,3 +52,12 @@ def largest(schedule: Schedule[Number]) -> Number:
 def tidy(number: float, digits: int = 2) -> float:
     """Planned settings are rounded, since people read them."""
     return float(f"{number:.{digits}g}")
+
+
+def schedule_of(values: dict[float, int]) -> list[list[float]] | int:
+    """From whole numbers by progress, with only the points at which they change."""
+    points: list[list[float]] = []
+    for time, value in values.items():
+        if not points or points[-1][1] != value:
+            points.append([time, value])
+    return points if len(points) > 1 else values[0]

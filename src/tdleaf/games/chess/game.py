@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tdleaf.errors import InputError
 from tdleaf.games.chess.costs import game_costs, playing_seconds
-from tdleaf.games.chess.defaults import planned_settings, usual_settings
+from tdleaf.games.chess.defaults import Planner, usual_settings
 from tdleaf.models.lookup import SHIPPED, model_path, read_model
 from tdleaf.models.nnue.architecture import Nnue
 from tdleaf.models.origin import experience
@@ -50,7 +50,7 @@ class Chess:
     def plan(
         self, draft: Config, given: Collection[str], games: int, machine: Machine | None
     ) -> dict[str, Any]:
-        return planned_settings(draft, given, games, machine)
+        return Planner(draft, given, games, machine).settings()
 
     def costs(self, config: Config, progress: float) -> Costs:
         return game_costs(config, progress)
