@@ -121,7 +121,7 @@ def test_a_folder_that_holds_a_run_is_refused(whole):
 
 
 def test_stops_crashes_and_damage_change_no_weight(whole, home, mlflow, tmp_path):
-    """On one actor and three learner threads, without yardstick games, and resumed from another working folder."""
+    """On one actor and three threads, without rating games, and resumed from another folder."""
     folder = home / "broken"
     with running(
         *("train", *RUN, "--set", "yardstick.checks=0", "--set", "learner.threads=3"),

@@ -39,10 +39,8 @@ class TrainingLoop:
         self._model = self._learner.model()
         self._recorder = Recorder(run, start.state, pool)
         self._checks = StrengthChecks(run, pool, start.state, self._recorder.events)
-        self._replanner, self._threads = (
-            Replanner(run, start.state),
-            run.config.learner.threads or 1,
-        )
+        self._replanner = Replanner(run, start.state)
+        self._threads = run.config.learner.threads or 1
         self._next_checkpoint = start.state.seconds + min(
             _FIRST_CHECKPOINT_SECONDS, run.config.checkpoint.seconds
         )
@@ -77,6 +75,8 @@ class TrainingLoop:
         while self._progress() < 1 and not self._stop.is_set():
             if self._rounds.in_play[0].wait(_POLL_SECONDS):
                 yield self._rounds.take()
+                self._keep_time()
+                self._recorder.log_if_due(self._model)  # now, so that its rates cover whole rounds
             self._keep_records()
             self._follow_the_cluster()
 
@@ -96,15 +96,17 @@ class TrainingLoop:
         if config.sparring.opponents and config.sparring.follow:
             state.opponent_nodes = next_node_limit(state.opponent_nodes, rollout.games)
 
-    def _keep_records(self) -> None:
-        state = self._state
+    def _keep_time(self) -> None:
         before, self._timed_until = self._timed_until, time.monotonic()
         if self._pool.live_actors:  # waiting for a cluster's nodes spends none of the budget
-            state.seconds += self._timed_until - before
+            self._state.seconds += self._timed_until - before
+
+    def _keep_records(self) -> None:
+        self._keep_time()
+        state = self._state
         if self._checks.is_due(self._progress()):
             self._checks.start(self._recorder.with_origin(self._model), self._progress())
         self._checks.collect()
-        self._recorder.log_if_due(self._model)
         is_due = state.seconds >= self._next_checkpoint and not self._learner.dead_rounds
         if self._recorder.has_saved() and is_due:
             self._save("running")
