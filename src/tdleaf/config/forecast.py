@@ -15,8 +15,8 @@ _LONGEST_BATCH_SECONDS, _MOST_BATCH_GAMES = 1.0, 512  # so that little is lost w
 DISPATCH_SECONDS = 1e-3  # the driver's, for each batch
 _ROUND_SECONDS, _GAME_SECONDS = 2e-3, 1.5e-6  # the driver's, outside the learner's threads
 _THREAD_EFFICIENCY = 0.85
-_TRIP_SECONDS = 3e-3  # of CPU time for each batch, in the driver, Ray and the actor
-_BESIDE_CORES = 0.06  # that checkpoints, tracking and Ray keep busy
+_TRIP_SECONDS = 6e-3  # of CPU time for each batch, in the driver, Ray and the actor
+_BESIDE_CORES = 0.09  # that checkpoints, tracking and Ray keep busy
 _MOST_CHECK_SECONDS = 15  # a rating ends sooner if it is precise enough
 
 

@@ -67,7 +67,7 @@ class Game(Protocol):
         """Expected, on a core whose `speed` is 1."""
 
     def speed(self) -> float:
-        """Of this machine's cores, measured by playing for about a second."""
+        """Of this machine's cores, measured by playing for about two seconds."""
 
     def starting_point(self, name: str) -> dict[str, Any]:
         """The `model` settings that `model.init = name` implies."""

@@ -10,6 +10,7 @@ from tdleaf.games.interface import Costs
 _GAME_SECONDS, _BRANCHING = (0.8e-3, 2.25e-3, 4.7e-3, 8e-3, 13.5e-3, 21e-3), 1.6
 _SECONDS_PER_NODE_LIMIT = 15.5e-6  # of a game, for each node that a move may take
 _DOUBLING_WIDTH = 900  # at which a net doubles the search's time
+PROBE_SECONDS = 5.8e-3  # what `actors/timing.py` measures on such a core
 # The learner's, as a fixed part and a part for each unit of the net's width.
 _GRADIENT = 11e-6, 0.1e-6  # of one game
 _STEP = 40e-6, 1.2e-6

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import statistics
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tdleaf.errors import InputError
-from tdleaf.games.chess.costs import game_costs, playing_seconds
+from tdleaf.games.chess.costs import PROBE_SECONDS, game_costs
 from tdleaf.games.chess.defaults import Planner, usual_settings
 from tdleaf.models.lookup import SHIPPED, model_path, read_model
 from tdleaf.models.nnue.architecture import Nnue
@@ -56,13 +55,9 @@ class Chess:
         return game_costs(config, progress)
 
     def speed(self) -> float:
-        from tdleaf.actors.specs import RolloutSpec
-        from tdleaf.search.limits import Limit
+        from tdleaf.actors.timing import seconds_a_game
 
-        actor, model = self.actor(), read_model()
-        spec = RolloutSpec(seed=0, first_game=0, games=40, limit=Limit(depth=3))
-        seconds = statistics.median(actor.rollout(spec, model).cpu_seconds for _ in range(5))
-        return spec.games * playing_seconds(model.architecture.settings["width"], 3) / seconds
+        return PROBE_SECONDS / seconds_a_game()
 
     def starting_point(self, name: str) -> dict[str, Any]:
         if name.lower() in ("random", "material"):
