@@ -29,7 +29,7 @@ def start(folder, name, settings):
         ({"seed": 0, "minutes": 2, "td.gamma": 1, "tracking.experiment": "x"}, "defaults"),
         ({"seed": 3, "games": 500, "td.lambda": 0}, "td.lambda=0 games=500 seed=3"),
         ({"search.depth": [[0, 1], [0.25, 3]]}, "search.depth=1→3@25%"),
-        ({"minutes": 60, "model.width": 256}, "minutes=60"),
+        ({"games": 10**7, "model.width": 512}, "games=10000000"),
     ],
 )
 def test_a_default_name_says_what_differs(given, name):
