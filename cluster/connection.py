@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tdleaf.cluster.local_head import local_head
 from tdleaf.errors import InputError, TdleafError
+from tdleaf.system.environment import restored
 from tdleaf.system.threads import in_background
 
 _JOIN_SECONDS = 20
@@ -87,7 +88,7 @@ def _joined(find: Callable[[], str], token: dict[str, str], is_local: bool) -> I
 
 
 def _import_ray() -> None:
-    with _restored("RAY_CLIENT_MODE"):
+    with restored("RAY_CLIENT_MODE"):
         importlib.import_module("tdleaf.cluster.internals")
 
 
@@ -97,23 +98,11 @@ def _init(address: str, token: dict[str, str], is_local: bool) -> None:
     for name, value in token.items():
         os.putenv(name, value)  # Ray's C++ reads it once, and has no other way in
     try:
-        with _restored("PYTHONBREAKPOINT"):
+        with restored("PYTHONBREAKPOINT"):
             internals.init(address, is_local)
     finally:
         for name in token:
             os.unsetenv(name)
-
-
-@contextlib.contextmanager
-def _restored(variable: str) -> Iterator[None]:
-    """Ray sets it in the caller's environment."""
-    before = os.environ.get(variable)
-    try:
-        yield
-    finally:
-        os.environ.pop(variable, None)
-        if before is not None:
-            os.environ[variable] = before
 
 
 @contextlib.contextmanager

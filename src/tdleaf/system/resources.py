@@ -6,11 +6,14 @@ from pathlib import Path
 
 import psutil
 
+from tdleaf.system.environment import restored
+
 
 @functools.cache
 def usable_cores() -> int:
     """Within its CPU affinity and its container's quota."""
-    from joblib import cpu_count  # slow to import, and refusals do not need it
+    with restored("KMP_INIT_AT_FORK"):
+        from joblib import cpu_count  # slow to import, and refusals do not need it
 
     return cpu_count()
 
