@@ -14,14 +14,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from scaling.costs import LearnerCosts, RayCosts, played, seconds_on_threads
-from tdleaf.config.forecast import Machine, batch_count, learner_threads
+from tdleaf.config.forecast import MOST_CHECK_SECONDS, Machine, batch_count, learner_threads
 from tdleaf.config.schedules import value_at
 from tdleaf.config.schema import Config
 from tdleaf.games.interface import Costs
 from tdleaf.models.interface import Model
 
-# A check ends once it is precise enough. In long runs none has taken more CPU seconds than this.
-LONGEST_CHECK_SECONDS = 15
 RATING_JOB_SECONDS = 0.25
 
 
@@ -131,7 +129,7 @@ class Simulation:
         if progress * yardstick.checks >= self._checks and progress < 1:
             self._checks += 1
             earned = 0.5 * yardstick.share * self._outcome.useful_seconds / self._checks
-            jobs = math.ceil(min(earned, LONGEST_CHECK_SECONDS) / RATING_JOB_SECONDS)
+            jobs = math.ceil(min(earned, MOST_CHECK_SECONDS) / RATING_JOB_SECONDS)
             self._outcome.rating_seconds += jobs * RATING_JOB_SECONDS
             self._jobs += [(None, 0, RATING_JOB_SECONDS)] * jobs
 

@@ -146,9 +146,10 @@ def test_batches_are_even_short_and_worth_sending():
 def test_the_forecast_of_a_worked_example(monkeypatch):
     """Half the games at 1 s each and half at 2 s, on 4 cores, with next to no overhead."""
     monkeypatch.setattr(Chess, "costs", lambda _, config, at: Costs(1 + (at >= 0.5), 0))
+    monkeypatch.setattr("tdleaf.config.forecast._BESIDE_CORES", 0)
     config = planned(games=4000, search__depth=[[0, 1], [0.5, 2]], yardstick__checks=0)
-    assert forecast(config, Machine(4, 4))[-1].end == pytest.approx((4000, 1500), rel=0.04)
-    assert forecast(config, Machine(4, 4, 2))[-1].end.seconds == pytest.approx(750, rel=0.04)
+    assert forecast(config, Machine(4, 4))[-1].end == pytest.approx((4000, 1500), rel=0.025)
+    assert forecast(config, Machine(4, 4, 2))[-1].end.seconds == pytest.approx(750, rel=0.025)
 
 
 def test_more_games_can_use_more_cores():

@@ -7,14 +7,13 @@ import numpy as np
 
 from tdleaf.config.forecast import Machine, Position, forecast
 from tdleaf.config.schedules import points_of, tidy, value_at
-from tdleaf.config.schema import Config
+from tdleaf.config.schema import MAX_GAMES, Config
 from tdleaf.config.sources import BUDGET, Settings
 
 _SCHEDULED = (
     *("search.depth", "search.nodes", "td.lambda"),
     *("optimiser.rate", "replay.batches", "rounds.games"),
 )
-_MOST_GAMES = 10**12
 _GUESSES = 4  # the time is nearly a power of the games, so each guess is much better than the last
 
 
@@ -26,7 +25,7 @@ def games_in_time(
     more = 300 * seconds * machine.cores
 
     def total() -> int:
-        return min(int(start.games + more) + 1, _MOST_GAMES)
+        return min(int(start.games + more) + 1, MAX_GAMES)
 
     for _ in range(_GUESSES):
         stretches = forecast(plan_for(total()), machine, start)

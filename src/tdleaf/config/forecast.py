@@ -14,10 +14,11 @@ _LONGEST_BATCH_SECONDS, _MOST_BATCH_GAMES = 1.0, 512  # so that little is lost w
 # `benchmarks/scale.py` measures these.
 DISPATCH_SECONDS = 1e-3  # the driver's, for each batch
 _ROUND_SECONDS, _GAME_SECONDS = 2e-3, 1.5e-6  # the driver's, outside the learner's threads
+# These are estimates, fitted to real runs on two cores or assumed.
 _THREAD_EFFICIENCY = 0.85
 _TRIP_SECONDS = 6e-3  # of CPU time for each batch, in the driver, Ray and the actor
 _BESIDE_CORES = 0.09  # that checkpoints, tracking and Ray keep busy
-_MOST_CHECK_SECONDS = 15  # a rating ends sooner if it is precise enough
+MOST_CHECK_SECONDS = 15  # a rating ends sooner if it is precise enough
 
 
 class Machine(NamedTuple):
@@ -100,7 +101,7 @@ def _rating_share(config: Config, machine: Machine) -> float:
     """Of the run's CPU time. The final rating comes after the budget, and has the other half."""
     by_games = (config.games or 0) * sum(load_game().costs(config, 0.5))
     cpu_seconds = by_games or 60 * (config.minutes or 0) * machine.cores
-    most = config.yardstick.checks * _MOST_CHECK_SECONDS / cpu_seconds
+    most = config.yardstick.checks * MOST_CHECK_SECONDS / cpu_seconds
     return min(config.yardstick.share / 2, most)
 
 

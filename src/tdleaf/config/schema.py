@@ -13,6 +13,7 @@ from tdleaf.models.sizes import MAX_BUCKETS, MAX_KNOTS, MAX_WIDTH, WIDTH_STEP, K
 from tdleaf.search.limits import MAX_NODES
 from tdleaf.search.scores import MAX_DEPTH
 
+MAX_GAMES = 10**12
 MAX_ROUND_GAMES = 65_536
 MAX_STEP_GAMES = 4096
 MAX_SHARDS = 64
@@ -166,7 +167,7 @@ class TrackingSettings(Section):
 class Config(Section):
     seed: int = Field(0, ge=0, lt=2**63, title="random seed")
     """Decides the starting weights, the openings and the replay's draws."""
-    games: int | None = Field(None, ge=1, le=10**12, title="episodes")
+    games: int | None = Field(None, ge=1, le=MAX_GAMES, title="episodes")
     """The budget, in games. Giving it replaces `minutes`."""
     minutes: float | None = Field(None, gt=0, le=10**7, title="wall-clock time")
     """The budget, in minutes from the first game. With no budget given, it is 2."""

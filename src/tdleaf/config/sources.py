@@ -90,6 +90,13 @@ def sources_from(
     return sources
 
 
+def command_sources(
+    config: str | None, assignments: Iterable[str], flags: Mapping[str, Any]
+) -> list[Source]:
+    """A command line's, in rising order of precedence."""
+    return sources_from(config, ("--set", parse_assignments(assignments)), ("the flags", flags))
+
+
 def parse_assignments(assignments: Iterable[str]) -> Settings:
     """KEY=VALUE, where the value is TOML, or text without its quotes."""
     settings: Settings = {}

@@ -27,16 +27,14 @@ def plan(
 ) -> None:
     """Show what a run would do, and start nothing: its settings, games, memory and disk."""
     from tdleaf.config.build import to_toml
-    from tdleaf.config.sources import parse_assignments, sources_from
+    from tdleaf.config.sources import command_sources
     from tdleaf.storage.files import save_output
     from tdleaf.training import plan as planning
 
     if force and not out:
         raise InputError("--force has no effect, since there is no --out")
     flags = {"minutes": minutes, "games": games}
-    sources = sources_from(
-        config, ("--set", parse_assignments(assignments or [])), ("the flags", flags)
-    )
+    sources = command_sources(config, assignments or [], flags)
     planned = planning.plan(sources, cores)
     if out:
         text = to_toml(planned.settings_for_games)

@@ -30,13 +30,11 @@ def train(
 ) -> None:
     """Learn chess by self-play. With no arguments: a net, from nothing, for two minutes."""
     from tdleaf.cluster.options import ClusterOptions
-    from tdleaf.config.sources import parse_assignments, sources_from
+    from tdleaf.config.sources import command_sources
     from tdleaf.training import launch
 
     flags = {"minutes": minutes, "games": games, "seed": seed}
-    sources = sources_from(
-        config, ("--set", parse_assignments(assignments or [])), ("the flags", flags)
-    )
+    sources = command_sources(config, assignments or [], flags)
     with _training_bar() as show:
         folder, summary = launch.train(sources, out, ClusterOptions.chosen(address, actors), show)
     _conclude(folder, summary)
@@ -52,13 +50,11 @@ def resume(
 ) -> None:
     """Go on from a run's last checkpoint. A budget that is given is the new total."""
     from tdleaf.cluster.options import ClusterOptions
-    from tdleaf.config.sources import parse_assignments, sources_from
+    from tdleaf.config.sources import command_sources
     from tdleaf.training import launch
 
     flags = {"minutes": minutes, "games": games}
-    sources = sources_from(
-        None, ("--set", parse_assignments(assignments or [])), ("the flags", flags)
-    )
+    sources = command_sources(None, assignments or [], flags)
     with _training_bar() as show:
         folder, summary = launch.resume(
             folder, sources, ClusterOptions.chosen(address, actors), show
