@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from tdleaf.arena.game_loop import GameRecord, clear_moves, play_at_random, play_on
-from tdleaf.games.chess.rules.state import ONGOING, GameState, result_for_white
-from tdleaf.games.trajectory import Trajectories
+from tdleaf.actors.openings import open_game
+from tdleaf.arena.game_loop import GameRecord, clear_moves, play_on
+from tdleaf.games.chess.rules.state import ONGOING, result_for_white
+from tdleaf.games.trajectory import NOTHING, Trajectories
 from tdleaf.jit.decorators import compiled
-from tdleaf.jit.intrinsics import copy_record, splitmix64
+from tdleaf.jit.intrinsics import copy_record
 from tdleaf.jit.records import Record
 from tdleaf.search.iterative_deepening import clear_search
 from tdleaf.search.state import Search
@@ -14,34 +15,37 @@ from tdleaf.search.state import Search
 
 @compiled
 def play_batch(
-    search: Search,
-    record: GameRecord,
-    start: GameState,
-    seed: int,
-    first_game: int,
-    opening_plies: int,
-    max_plies: int,
-    games: Trajectories,
+    search: Search, record: GameRecord, openings: np.ndarray, max_plies: int, games: Trajectories
 ) -> int:
     """Fill all of `games.episodes`, and as many of `games.steps` as it returns."""
     filled = 0
-    for index in range(len(games.episodes)):
-        open_game(record, start, seed, first_game + index, opening_plies)
+    for index in range(len(openings)):
+        open_game(record, openings[index])
         clear_moves(record)
         clear_search(search)
-        play_on(record, search, search, max_plies)
-        for ply in range(record.plies):
-            copy_record(record.steps[ply], games.steps[filled + ply])
-        summarise(record, games.steps[filled : filled + record.plies], games.episodes[index])
-        filled += record.plies
+        steps = games.steps[filled:]
+        if search.sample.capacity:
+            length = _play_for_nodes(search, record, max_plies, steps)
+        else:
+            play_on(record, search, search, max_plies)
+            length = record.plies
+            for ply in range(length):
+                copy_record(record.steps[ply], steps[ply])
+        summarise(record, steps[:length], games.episodes[index])
+        filled += length
     return filled
 
 
 @compiled
-def open_game(record: GameRecord, start: GameState, seed: int, number: int, plies: int) -> None:
-    """A random opening that depends on the run's seed and the game's number alone."""
-    while not play_at_random(record, start, seed, number, plies + number % 2):
-        seed = splitmix64(seed)
+def _play_for_nodes(search: Search, record: GameRecord, max_plies: int, steps: np.ndarray) -> int:
+    """For TreeStrap, whose steps are the interior nodes of every search."""
+    length = 0
+    while record.game.ending == ONGOING and record.plies < max_plies:
+        play_on(record, search, search, record.plies + 1)
+        for place in range(search.sample.count):
+            copy_record(search.sample.steps[place], steps[length])
+            length += steps[length].bound != NOTHING
+    return length
 
 
 @compiled

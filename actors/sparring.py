@@ -3,19 +3,16 @@
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Sequence
 
-import chess
 import numpy as np
 
-from tdleaf.actors.selfplay import open_game, summarise
+from tdleaf.actors.openings import opening_board
+from tdleaf.actors.selfplay import summarise
+from tdleaf.actors.specs import RolloutSpec
 from tdleaf.arena.players.builtin import BasePlayer
 from tdleaf.arena.players.spec import player_spec
 from tdleaf.arena.referee import Referee
-from tdleaf.config.schema import PlaySettings
 from tdleaf.errors import TdleafError
-from tdleaf.games.chess.rules.notation import to_chess_move
-from tdleaf.games.chess.rules.state import GameState
 from tdleaf.games.trajectory import EPISODE, Trajectories
 from tdleaf.search.limits import Limit
 from tdleaf.uci.client import UciPlayer
@@ -34,60 +31,48 @@ def limit_of(kind: str, nodes: int) -> Limit:
 
 
 class Sparring:
-    def __init__(self, referee: Referee, start: GameState) -> None:
-        self._referee, self._start = referee, start
+    def __init__(self, referee: Referee) -> None:
+        self._referee = referee
         self._engines: dict[str, BasePlayer] = {}
         self._obeyed: dict[str, str] = {}  # the kind of limit, for each engine
-        self._faults_in_a_row = Counter[str]()
+        self._faults, self._faults_in_a_row = list[str](), Counter[str]()
 
-    def opponents(self, names: Sequence[str], nodes: int) -> list[BasePlayer]:
-        for name in names:
-            if name not in self._obeyed:
-                self._engines[name] = engine = UciPlayer(player_spec(name, Limit()))
-                self._obeyed[name] = LimitProbe(engine).first_obeyed() or "nodes"
-            limit = limit_of(self._obeyed[name], nodes)
-            self._engines[name].spec = dataclasses.replace(self._engines[name].spec, limit=limit)
-        return [self._engines[name] for name in names]
+    def play(self, learner: BasePlayer, batch: RolloutSpec, opening: np.void) -> Trajectories:
+        """One game. If the opponent forfeits it, it is truncated and not won."""
+        record, number = self._referee.record, int(opening["number"])
+        name = batch.opponents[number // 4 % len(batch.opponents)]
+        opponent = self._opponent(name, batch.opponent_nodes)
+        is_white = number // 2 % 2 == 0  # `number % 2` decides who moves first
+        board = opening_board(record, opening)
+        players = (learner, opponent) if is_white else (opponent, learner)
+        outcome = self._referee.play(*players, board, batch.play.max_plies)
+        self._note(name, "" if outcome.forfeiter is None else outcome.ending)
 
-    def play(
-        self,
-        learner: BasePlayer,
-        opponents: Sequence[BasePlayer],
-        seed: int,
-        numbers: range,
-        play: PlaySettings,
-    ) -> tuple[Trajectories, tuple[str, ...]]:
-        """A game that an opponent forfeits is truncated, not won. The faults are returned too."""
-        record, games, faults = self._referee.record, [], []
-        for number in numbers:
-            opponent = opponents[number // 4 % len(opponents)]
-            is_white = number // 2 % 2 == 0  # `number % 2` decides who moves first
-            opening = self._opening(seed, number, play.opening_plies)
-            players = (learner, opponent) if is_white else (opponent, learner)
-            outcome = self._referee.play(*players, opening, play.max_plies)
+        steps = record.steps[int(board.turn != is_white) : record.plies : 2].copy()
+        episodes = np.zeros(1, EPISODE)
+        summarise(record, steps, episodes[0])
+        return Trajectories(steps, episodes)
 
-            steps = record.steps[int(opening.turn != is_white) : record.plies : 2].copy()
-            episodes = np.zeros(1, EPISODE)
-            summarise(record, steps, episodes[0])
-            games.append(Trajectories(steps, episodes))
-
-            name = opponent.spec.name
-            if outcome.forfeiter is None:
-                self._faults_in_a_row[name] = 0
-                continue
-            faults.append(f"{name} {outcome.ending}")
-            self._faults_in_a_row[name] += 1
-            if self._faults_in_a_row[name] >= _MOST_FAULTS_IN_A_ROW:
-                raise TdleafError(f"a sparring partner cannot finish a game: {faults[-1]}")
-        return Trajectories.join(games), tuple(faults)
+    def take_faults(self) -> tuple[str, ...]:
+        """Those since the last call."""
+        faults, self._faults = tuple(self._faults), []
+        return faults
 
     def close(self) -> None:
         for engine in self._engines.values():
             engine.close()
 
-    def _opening(self, seed: int, number: int, plies: int) -> chess.Board:
-        record, board = self._referee.record, chess.Board()
-        open_game(record, self._start, seed, number, plies)
-        for move in record.moves[: record.plies]:
-            board.push(to_chess_move(move))
-        return board
+    def _opponent(self, name: str, nodes: int) -> BasePlayer:
+        if name not in self._obeyed:
+            self._engines[name] = engine = UciPlayer(player_spec(name, Limit()))
+            self._obeyed[name] = LimitProbe(engine).first_obeyed() or "nodes"
+        limit = limit_of(self._obeyed[name], nodes)
+        self._engines[name].spec = dataclasses.replace(self._engines[name].spec, limit=limit)
+        return self._engines[name]
+
+    def _note(self, name: str, fault: str) -> None:
+        self._faults_in_a_row[name] = self._faults_in_a_row[name] + 1 if fault else 0
+        if self._faults_in_a_row[name] >= _MOST_FAULTS_IN_A_ROW:
+            raise TdleafError(f"a sparring partner cannot finish a game: {name} {fault}")
+        if fault:
+            self._faults.append(f"{name} {fault}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from tdleaf.jit.decorators import specialised
 from tdleaf.learner.returns import Floats, trace_step
-from tdleaf.learner.targets import Rule, is_unforeseen_gain, reward_from, targets
+from tdleaf.learner.targets import Rule, targets, transitions
 from tdleaf.models.interface import ValueFunction
 
 # The loops below are compiled once for each kind of model, with its own passes in place of these.
@@ -50,17 +50,17 @@ def follow_traces(
     """The backward view: after each step, add α δ[t] e to `updated`, which may be the weights."""
     values, only_first = np.empty(2), np.array([1.0, 0.0])
     pair = np.empty(2, steps.dtype)  # a leaf and the next
-    end = len(steps) if terminated else len(steps) - rule.stride
+    at_start = np.empty(len(steps))
+    forward(workspace, weights, steps, at_start)
     for first in range(rule.stride):
         traces = np.zeros_like(updated)
-        for t in range(first, end, rule.stride):
+        rewards = transitions(rule, steps[first:], at_start[first:], terminated)[0]
+        for index, reward in enumerate(rewards):
+            t = first + index * rule.stride
             is_last = t + rule.stride >= len(steps)
             pair[0], pair[1] = steps[t], steps[t if is_last else t + rule.stride]
             forward(workspace, weights, pair, values)
-            error = (0.0 if is_last else rule.gamma * values[1]) - values[0]
-            error += reward_from(rule, steps, t)
-            if rule.only_foreseen and is_unforeseen_gain(pair[0], error):
-                error = 0.0
+            error = (0.0 if is_last else rule.gamma * values[1]) - values[0] + reward
             gradient = np.zeros_like(updated)
             backward(workspace, weights, pair[:1], values, only_first, gradient)
             trace_step(updated, traces, gradient, error, alpha, rule.lam, rule.gamma)

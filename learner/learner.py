@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
@@ -15,7 +15,7 @@ from tdleaf.config.schema import MAX_SHARDS, Config
 from tdleaf.errors import TdleafError
 from tdleaf.games.trajectory import Trajectories
 from tdleaf.jit.records import aligned_zeros
-from tdleaf.jit.teams import Member, new_team
+from tdleaf.jit.teams import Member, give_up, new_team
 from tdleaf.learner.optimisers import UPDATE, new_optimiser
 from tdleaf.learner.replay import Replay
 from tdleaf.learner.targets import rule_for
@@ -73,18 +73,28 @@ class Learner:
         started = time.thread_time()
         work = self._plan(self._replay.add(games), hyper)
         team = new_team(threads, max(len(work.gradients), len(self._optimiser.layout.blocks)))
-        self._make_room(games.episodes, threads)
+        self._make_room(games.episodes["length"].max(initial=0), threads)
         helping = [
             self._helpers.submit(self._take_part, team[thread], self._workspaces[thread], work)
             for thread in range(1, threads)
         ]
-        self._take_part(team[0], self._workspaces[0], work)
+        try:
+            self._take_part(team[0], self._workspaces[0], work)
+        finally:
+            wait(helping)
         helpers_seconds = sum(helper.result() for helper in helping)
         self._steps += len(work.updates)
         self.dead_rounds = self.dead_rounds + 1 if hyper.rate and self._is_dead(games) else 0
         self._check_health(squared_error := work.squared_errors.sum())
         self.cpu_seconds = time.thread_time() - started + helpers_seconds
         return math.sqrt(squared_error / max(len(games.steps), 1))
+
+    def values(self, steps: np.ndarray) -> np.ndarray:
+        """J for the steps of one episode, with the weights as they are."""
+        self._make_room(len(steps), threads=1)
+        values = np.empty(len(steps))
+        self._value_function.forward(self._workspaces[0], self.weights.flat, steps, values)
+        return values
 
     def model(self) -> Model:
         return quantise(self._average, self._architecture)
@@ -108,10 +118,12 @@ class Learner:
         for name, array in self._arrays().items():
             array[...] = state[name]
         self._replay.restore(state, are_sound)
-        self._make_room(self._replay.episodes, threads=1)
+        self._make_room(self._replay.episodes["length"].max(initial=0), threads=1)
 
     def close(self) -> None:
+        """End its threads. Another update would start new ones."""
         self._helpers.shutdown()
+        self._helpers = ThreadPoolExecutor(MAX_SHARDS - 1, "learner")
 
     def _plan(self, new_games: np.ndarray, hyper: Hyperparameters) -> Work:
         config = self.config
@@ -157,27 +169,28 @@ class Learner:
         updates["keep"] = np.minimum(settings.average, age / (age + 10))
         return updates
 
-    def _make_room(self, episodes: np.ndarray, threads: int) -> None:
-        longest = int(episodes["length"].max(initial=0))
+    def _make_room(self, longest: int, threads: int) -> None:
         if longest > self._longest_game:
-            self._workspaces, self._longest_game = [], longest
+            self._workspaces, self._longest_game = [], int(longest)
         while len(self._workspaces) < threads:
             self._workspaces.append(self._value_function.workspace(self._longest_game))
 
     def _take_part(self, member: Member, workspace: Any, work: Work) -> float:
         """Returns this thread's CPU time."""
         started = time.thread_time()
-        self._learn(member, workspace, self._optimiser, work)
+        try:
+            self._learn(member, workspace, self._optimiser, work)
+        except BaseException:
+            give_up(member)
+            raise
         return time.thread_time() - started
 
     def _is_dead(self, games: Trajectories) -> bool:
         """Judged on the last of the games."""
-        length, workspace = int(games.episodes["length"][-1]), self._workspaces[0]
-        if not length:
+        if not (length := int(games.episodes["length"][-1])):
             return False
-        steps = games.steps[-length:]
-        self._value_function.forward(workspace, self.weights.flat, steps, np.empty(length))
-        return self._value_function.is_dead(workspace, length)
+        self.values(games.steps[-length:])
+        return self._value_function.is_dead(self._workspaces[0], length)
 
     def _check_health(self, squared_error: float) -> None:
         if not math.isfinite(squared_error + self._average.flat.sum()):

@@ -4,6 +4,8 @@ import threading
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tdleaf.plugins import plugin
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -34,3 +36,11 @@ def _no_thread_is_left():
     for thread in started:
         thread.join(5)
     assert [thread.name for thread in started if thread.is_alive()] == []
+
+
+@pytest.fixture(autouse=True)
+def _no_code_is_allowed(monkeypatch):
+    """What one test has named must not run in the next."""
+    monkeypatch.setattr("tdleaf.plugins.allowed._plugins", {})
+    monkeypatch.setattr("tdleaf.plugins.allowed._programs", set())
+    plugin._module_of.cache_clear()

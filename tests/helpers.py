@@ -20,6 +20,7 @@ from tdleaf.models.tables.architecture import Tables, by_piece
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
+EXAMPLES = ROOT / "examples"
 TDLEAF = [sys.executable, "-P", "-m", "tdleaf"]
 
 NET = Nnue(kind="net", width=32, king_buckets=4, output_buckets=8)

@@ -1,15 +1,39 @@
 """TD-Leaf(λ) for chess. Importing this starts nothing, and loads neither Ray nor MLflow."""
 
-from tdleaf.api import Player, RatedPlayer, TrainedRun, load_model, match, plan, rate, resume, train
-from tdleaf.errors import InputError, TdleafError
+from tdleaf.api import (
+    RatedPlayer,
+    TrainedRun,
+    allow,
+    check_gradient,
+    explain,
+    load_model,
+    match,
+    plan,
+    rate,
+    resume,
+    selfplay,
+    train,
+)
+from tdleaf.errors import InputError, PluginError, TdleafError
 from tdleaf.returns import lambda_returns, n_step_returns, tabular_td_lambda
+from tdleaf.workbench.callbacks import Round
+from tdleaf.workbench.games import Games
+from tdleaf.workbench.learner import Learner
+from tdleaf.workbench.player import Player
 
 __all__ = [
+    "Games",
     "InputError",
+    "Learner",
     "Player",
+    "PluginError",
     "RatedPlayer",
+    "Round",
     "TdleafError",
     "TrainedRun",
+    "allow",
+    "check_gradient",
+    "explain",
     "lambda_returns",
     "load_model",
     "match",
@@ -17,6 +41,7 @@ __all__ = [
     "plan",
     "rate",
     "resume",
+    "selfplay",
     "tabular_td_lambda",
     "train",
 ]

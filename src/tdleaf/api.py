@@ -9,51 +9,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tdleaf.errors import InputError
+from tdleaf.workbench.callbacks import Callback, Round
+from tdleaf.workbench.games import Games
+from tdleaf.workbench.player import Player
 
 if TYPE_CHECKING:
-    import chess
-
     from tdleaf.arena.matches.results import MatchResult
-    from tdleaf.models.interface import Model
-    from tdleaf.search.searcher import SearchResult
     from tdleaf.training.plan import Plan
+    from tdleaf.workbench.explain import Explanation
 
 MATCH_GAMES, SPRT_GAMES = 200, 100_000
 RATING_MARGIN = 15
-
-
-class Player:
-    """A model that can evaluate and search. Use it from one thread at a time."""
-
-    def __init__(self, model: Model) -> None:
-        from tdleaf.arena.players.builtin import ModelPlayer
-        from tdleaf.arena.players.spec import PlayerSpec
-        from tdleaf.search.limits import DEFAULT_LIMIT
-
-        self.model = model
-        self._player = ModelPlayer(PlayerSpec("model", DEFAULT_LIMIT), model)
-
-    def evaluate(self, board: chess.Board) -> int:
-        """Centipawns for the side to move, without search."""
-        return self._player.searcher.evaluate(board)
-
-    def search(
-        self,
-        board: chess.Board,
-        *,
-        depth: int | None = None,
-        nodes: int | None = None,
-        seconds: float | None = None,
-    ) -> SearchResult:
-        """With no limit, 5,000 nodes. The result does not depend on earlier searches."""
-        from tdleaf.arena.players.spec import PlayerSpec
-        from tdleaf.games.chess.rules.notation import game_from_board
-        from tdleaf.search.limits import limit_from
-
-        self._player.configure(PlayerSpec("model", limit_from(depth, nodes, seconds=seconds)))
-        self._player.new_game()
-        self._player.think(game_from_board(board))
-        return self._player.searcher.result()
+_SELFPLAY_DEPTH, _CHECKED_POSITIONS = 3, 30
+_SELFPLAY_SETTINGS = ("search.", "play.", "td.rule", "td.pawn", "td.only_quiet", "td.tree_nodes")
 
 
 @dataclass(frozen=True)
@@ -101,6 +69,7 @@ def train(
     actors: int | None = None,
     address: str | None = None,
     settings: Mapping[str, Any] | None = None,
+    callback: Callable[[Round], Any] | None = None,
 ) -> TrainedRun:
     """As `tdleaf train`. `settings` takes dotted keys, such as {"td.lambda": 0.5}."""
     from tdleaf.cluster.options import ClusterOptions
@@ -109,9 +78,9 @@ def train(
 
     arguments = {"minutes": minutes, "games": games, "seed": seed}
     sources = sources_from(config, ("settings", settings or {}), ("the arguments", arguments))
-    return _completed(
-        *launch.train(sources, Path(out) if out else None, ClusterOptions.chosen(address, actors))
-    )
+    cluster, on_round = ClusterOptions.chosen(address, actors), _on_round(callback)
+    folder = Path(out) if out else None
+    return _completed(*launch.train(sources, folder, cluster, on_round=on_round), on_round)
 
 
 def resume(
@@ -122,6 +91,7 @@ def resume(
     actors: int | None = None,
     address: str | None = None,
     settings: Mapping[str, Any] | None = None,
+    callback: Callable[[Round], Any] | None = None,
 ) -> TrainedRun:
     """As `tdleaf resume`. A budget that is given is the new total."""
     from tdleaf.cluster.options import ClusterOptions
@@ -130,7 +100,8 @@ def resume(
 
     arguments = {"minutes": minutes, "games": games}
     sources = sources_from(None, ("settings", settings or {}), ("the arguments", arguments))
-    return _completed(*launch.resume(Path(run), sources, ClusterOptions.chosen(address, actors)))
+    cluster, on_round = ClusterOptions.chosen(address, actors), _on_round(callback)
+    return _completed(*launch.resume(Path(run), sources, cluster, on_round=on_round), on_round)
 
 
 def plan(
@@ -148,6 +119,69 @@ def plan(
     arguments = {"minutes": minutes, "games": games}
     sources = sources_from(config, ("settings", settings or {}), ("the arguments", arguments))
     return planning.plan(sources, cores)
+
+
+def selfplay(
+    model: str | os.PathLike[str] | Player | None = None,
+    *,
+    games: int,
+    depth: int | None = None,
+    nodes: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Games:
+    """Training games, with nothing learned from them. With no limit, the depth is 3."""
+    from tdleaf.config.build import build_config
+    from tdleaf.config.effects import check_effects, keep_to
+    from tdleaf.config.sources import Source, sources_from
+    from tdleaf.models.lookup import read_model
+
+    arguments = {"games": games, "seed": seed, "search.depth": depth, "search.nodes": nodes}
+    sources = sources_from(None, ("settings", settings or {}), ("the arguments", arguments))
+    keep_to(sources[0], _SELFPLAY_SETTINGS)
+    config = build_config([Source("", {"search.depth": _SELFPLAY_DEPTH}, is_typed=False), *sources])
+    check_effects(sources, [config])
+    weights = model.model if isinstance(model, Player) else read_model(model)
+    from tdleaf.workbench.selfplay import SelfPlay
+
+    return SelfPlay(config, threads).play(weights, 0, games, progress=0)
+
+
+def allow(code: str | os.PathLike[str]) -> None:
+    """As `--allow`: let this FILE.py or uci:COMMAND run when a config, run or model needs it."""
+    from tdleaf.plugins import allowed
+
+    allowed.allow(code)
+
+
+def check_gradient(evaluator: str | os.PathLike[str]) -> float:
+    """As `tdleaf check`. Returns the largest relative error, or raises one that names a weight."""
+    from tdleaf.plugins.plugin import Plugin
+
+    plugin = Plugin.from_file(Path(evaluator).expanduser())
+    from tdleaf.models.evaluator import gradient_check
+
+    steps = selfplay("material", games=8, depth=1).trajectories.steps
+    return gradient_check.check_gradient(plugin, steps[:: max(len(steps) // _CHECKED_POSITIONS, 1)])
+
+
+def explain(
+    model: str | os.PathLike[str] | Player | None = None,
+    *,
+    pgn: str | os.PathLike[str] | None = None,
+    game: int = 1,
+    weights: int = 10,
+    settings: Mapping[str, Any] | None = None,
+) -> Explanation:
+    """As `tdleaf explain`."""
+    from tdleaf.config.sources import sources_from
+    from tdleaf.models.lookup import read_model
+    from tdleaf.workbench.explain import explain_game
+
+    start = model.model if isinstance(model, Player) else read_model(model)
+    (source,) = sources_from(None, ("settings", settings or {}))
+    return explain_game(start, Path(pgn).expanduser() if pgn else None, game, weights, source)
 
 
 def match(
@@ -246,7 +280,11 @@ def rate(
     )
 
 
-def _completed(folder: Path, summary: dict[str, Any]) -> TrainedRun:
-    if summary["status"] != "finished":
+def _on_round(callback: Callable[[Round], Any] | None) -> Callback | None:
+    return None if callback is None else Callback(callback)
+
+
+def _completed(folder: Path, summary: dict[str, Any], callback: Callback | None) -> TrainedRun:
+    if summary["status"] != "finished" and not (callback and callback.has_stopped):
         raise KeyboardInterrupt(f"stopped, and saved in {folder}")
     return TrainedRun(folder, summary)

@@ -9,5 +9,9 @@ class InputError(TdleafError, ValueError):
     """A file, flag or setting is wrong. The message names it, the place and the cause."""
 
 
+class PluginError(InputError):
+    """A user's rule, evaluator or callback is at fault. The message names its file."""
+
+
 def reason_for(error: BaseException) -> str:
     return str(error) if isinstance(error, TdleafError | OSError) else repr(error)

@@ -18,14 +18,22 @@ from tdleaf.learner.gradients import both_views
 from tdleaf.learner.learner import DivergedError, Hyperparameters, Learner
 from tdleaf.learner.optimisers import UPDATE, new_optimiser, step_block
 from tdleaf.learner.replay import Replay, steps_of
+from tdleaf.learner.target_functions import target_function
 from tdleaf.learner.targets import Rule, targets
 from tdleaf.models.nnue.architecture import Nnue
 from tdleaf.models.parameters import dequantise, zeros
 from tdleaf.search.limits import Limit
 from tests.helpers import LINEAR, NET, SHAPES, SPLINE, noisy_model
 
-RULE = Rule(lam=0.5, gamma=1.0, n=0, stride=1, only_foreseen=False)
+RULE = Rule(target_function("lambda"), 0.5, 1.0, n=1, stride=1, only_foreseen=False, score_gain=0.0)
 UNIT_GAIN = float(np.tanh(0.25))  # the value of a pawn at which J = tanh(output)
+GENERIC_STEP = [
+    ("reward", float),
+    ("player", int),
+    ("foreseen", bool),
+    ("score", int),
+    ("bound", int),
+]
 
 
 def learner_for(model, **settings):
@@ -78,7 +86,7 @@ def assert_close(gradient, expected):
 
 def returns(values, result, terminated=True, foreseen=True, **rule):
     """Of a game that is no chess: its steps have only the fields that every game's have."""
-    steps = np.zeros(len(values), [("reward", float), ("player", int), ("foreseen", bool)])
+    steps = np.zeros(len(values), GENERIC_STEP)
     steps["reward"][-len(np.atleast_1d(result)) :], steps["foreseen"] = result, foreseen
     return targets(RULE._replace(**rule), steps, np.array(values, float), terminated)
 
@@ -90,7 +98,8 @@ def test_rewards_may_come_at_any_step():
 def test_worked_targets():
     assert returns([0, 0.2, -0.1], result=1) == pytest.approx([0.325, 0.45, 1])
     assert returns([0, -0.2, 0.1], result=-1) == pytest.approx([-0.325, -0.45, -1])
-    assert returns([0, 0.2, -0.1], result=1, n=2) == pytest.approx([-0.1, 1, 1])
+    two_steps = {"function": target_function("n-step"), "n": 2}
+    assert returns([0, 0.2, -0.1], result=1, **two_steps) == pytest.approx([-0.1, 1, 1])
 
 
 def test_a_game_that_was_truncated_bootstraps_and_is_no_draw():
@@ -102,10 +111,16 @@ def test_with_a_move_as_the_step_each_side_has_its_own_episode():
     assert returns([0, 0.1, 0.2, 0.3], result=1, stride=2) == pytest.approx([0.6, 0.65, 1, 1])
 
 
-def test_an_unforeseen_gain_is_not_learned_but_a_loss_is():
+def test_an_unforeseen_gain_is_spread_over_the_game_and_a_loss_is_not():
     td_0 = functools.partial(returns, [0, 0.6, 0.2], result=0, lam=0.0, only_foreseen=True)
-    assert td_0(foreseen=False) == pytest.approx([0, 0.2, 0])
+    assert td_0(foreseen=False) == pytest.approx([0.2, 0.4, 0.2])
     assert td_0(foreseen=True) == pytest.approx([0.6, 0.2, 0])
+
+
+def test_noise_in_the_values_does_not_push_them_down_under_only_foreseen():
+    noise = np.random.default_rng(0).normal(0, 0.1, 1000)
+    found = returns(noise, result=0, lam=0.7, foreseen=False, only_foreseen=True)
+    assert np.mean(found - noise) == pytest.approx(0, abs=0.002)
 
 
 def test_td_pawn_is_the_value_of_a_pawn():
@@ -164,7 +179,7 @@ def test_with_fixed_weights_both_views_give_the_same_update(
     shape, lam, gamma, stride, only_foreseen
 ):
     games, weights, total = games_of(shape), dequantise(noisy_model(shape)), zeros(shape).flat
-    rule = Rule(lam, gamma, 0, stride, only_foreseen)
+    rule = RULE._replace(lam=lam, gamma=gamma, stride=stride, only_foreseen=only_foreseen)
     for_each_game("follow_traces", shape, games, weights, rule, 1.0, total)
     assert_close(total, gradient_of(shape, games, rule))
 

@@ -20,6 +20,9 @@ OUTPUTS = {
     "playing",
     "playing1",
     "snapshot",
+    "games",
+    "pgn",
+    "plugins",
 }
 
 
@@ -34,7 +37,7 @@ def missing_paths(code):
     paths = [
         word
         for word in words
-        if word.endswith((".py", ".md"))
+        if (word.endswith((".py", ".md")) and not re.match(r"FILE|my_", word))
         or (word.endswith("/") and word[:-1] not in OUTPUTS)
         or word.startswith((".ci/", "benchmarks/", "configs/", "docs/", "src/", "tests/"))
     ]

@@ -6,7 +6,7 @@ import chess
 import pytest
 
 import tdleaf
-from tdleaf.config.sources import Source, parse_assignments
+from tdleaf.config.sources import parse_assignments, sources_from
 from tdleaf.tracking.events import EventLog
 from tdleaf.training.inline import train_inline
 from tests.helpers import fake_engine
@@ -27,9 +27,8 @@ QUEEN_UP = chess.Board("rnb1kbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1
 
 
 def train(name, assignments="", **more):
-    return train_inline(
-        [Source(name, parse_assignments(f"{COMMON} {assignments}".split()) | more)], Path(name)
-    )
+    settings = parse_assignments(f"{COMMON} {assignments}".split()) | more
+    return train_inline(sources_from(None, (name, settings)), Path(name))
 
 
 def test_each_setting_changes_the_weights_and_still_learns_what_a_queen_is_for():

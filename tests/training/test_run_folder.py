@@ -11,7 +11,7 @@ import pytest
 from tdleaf.cluster.options import ClusterOptions
 from tdleaf.config.build import build_config, settings_of, to_toml
 from tdleaf.config.schedules import value_at
-from tdleaf.config.sources import Source
+from tdleaf.config.sources import Source, sources_from
 from tdleaf.errors import InputError, TdleafError
 from tdleaf.models.lookup import read_model
 from tdleaf.tracking.events import EventLog
@@ -25,7 +25,9 @@ SMALL = {"games": 20, "model.kind": "linear", "replay.positions": 10_000, "yards
 
 
 def typed(**settings):
-    return [Source("--set", {key.replace("__", "."): value for key, value in settings.items()})]
+    return sources_from(
+        None, ("--set", {key.replace("__", "."): settings[key] for key in settings})
+    )
 
 
 def train(name, **settings):

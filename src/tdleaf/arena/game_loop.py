@@ -45,11 +45,18 @@ def play_on(record: GameRecord, white: Search, black: Search, max_plies: int) ->
 
 @compiled
 def play_best_move(record: GameRecord, search: Search) -> None:
+    play_searched_move(record, search, search.line.moves[0])
+
+
+@compiled
+def play_searched_move(record: GameRecord, search: Search, move: int) -> None:
+    """With the leaf of the search, even if that chose another move."""
     ply, line = record.plies, search.line
     record.nodes[record.game.position.side] += search.node_count
-    play_move(record, line.moves[0])
+    play_move(record, move)
     record_leaf(search, record.steps[ply], not record.records_roots)
-    record.expected_replies[ply] = line.moves[1] if line.length > 1 else NO_MOVE
+    has_reply = line.length > 1 and move == line.moves[0]
+    record.expected_replies[ply] = line.moves[1] if has_reply else NO_MOVE
     record.depths[ply] = search.depth
 
 
@@ -88,6 +95,11 @@ def play_at_random(
 ) -> bool:
     """Moves from `start` that depend on the two numbers alone. False if they end the game."""
     copy_record(start, record.game)
+    return go_on_at_random(record, seed, number, plies)
+
+
+@compiled
+def go_on_at_random(record: GameRecord, seed: int, number: int, plies: int) -> bool:
     clear_moves(record)
     random = splitmix64(splitmix64(seed) ^ number)
     while record.plies < plies and record.game.ending == ONGOING:

@@ -5,9 +5,10 @@ import time
 from pathlib import Path
 
 import chess
+import chess.pgn
 from rich.text import Text
 
-from tdleaf.arena.pgn import RESULTS, headed_game
+from tdleaf.arena.pgn import RESULTS, roster
 from tdleaf.arena.players.builtin import ModelPlayer
 from tdleaf.arena.players.spec import PlayerSpec
 from tdleaf.cli import terminal
@@ -45,9 +46,8 @@ class ConsoleGame:
                 self._take_turn()
         if self._board.move_stack:
             names = ["Human", self._model.spec.name]
-            game = headed_game(
-                self._board, "tdleaf play", *(names if self._person else names[::-1])
-            )
+            game = chess.pgn.Game.from_board(self._board)
+            game.headers.update(roster("tdleaf play", *(names if self._person else names[::-1])))
             game.headers["Result"] = self._result
             try:
                 self._pgn.add(f"{game}\n\n")

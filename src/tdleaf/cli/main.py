@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from tdleaf.cli import terminal
-from tdleaf.cli.commands import arena, models, planning, rating, training
+from tdleaf.cli.commands import arena, models, planning, rating, training, workbench
 from tdleaf.errors import InputError, TdleafError
 
 _INTERRUPTED = 130  # Typer's status for Ctrl-C
@@ -23,6 +23,7 @@ app = typer.Typer(
 for panel, commands in {
     "Training": [training.train, training.resume, planning.plan, training.sweep, training.ui],
     "Playing": [rating.rate, arena.match, arena.suite, arena.play, arena.uci],
+    "Research": [workbench.explain, workbench.check],
     "Models": [models.inspect, models.export, models.bench, models.perft],
 }.items():
     for command in commands:

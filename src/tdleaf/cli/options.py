@@ -5,8 +5,15 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 
-def option(text: str, *names: str, metavar: str | None = None, panel: str | None = None) -> Any:
-    return Option(*names, help=text, metavar=metavar, show_default=False, rich_help_panel=panel)
+def option(text: str, *names: str, panel: str | None = None, **more: Any) -> Any:
+    return Option(*names, help=text, show_default=False, rich_help_panel=panel, **more)
+
+
+def _allow_each(names: list[str] | None) -> None:
+    from tdleaf import allow
+
+    for name in names or []:
+        allow(name)
 
 
 MODEL_HELP = "A model file, a run folder, tables as JSON, `shipped` or `material`."
@@ -20,6 +27,16 @@ ConfigName = Annotated[
 ]
 AsJson = Annotated[bool, option("Print JSON, and nothing else.", "--json")]
 Force = Annotated[bool, option("Replace the file, if a different one is there.", "--force")]
+# It acts as it is parsed, so a command need only list it.
+Allow = Annotated[
+    list[str] | None,
+    option(
+        "Let this code run, if a config, run or model needs it.",
+        "--allow",
+        metavar="FILE.py|uci:COMMAND",
+        callback=_allow_each,
+    ),
+]
 
 Minutes = Annotated[float | None, option("The budget, in minutes of training.", metavar="M")]
 Games = Annotated[int | None, option("The budget, in games.", metavar="N")]

@@ -1,5 +1,6 @@
 """From what the user gave to a checked config, and from that back to TOML."""
 
+import os
 import re
 from typing import Any
 
@@ -7,6 +8,7 @@ import tomli_w
 from pydantic import ValidationError
 
 from tdleaf.config.budgets import games_in_time, with_budget
+from tdleaf.config.code import with_pinned_code
 from tdleaf.config.effects import fitted_defaults
 from tdleaf.config.forecast import LAPTOP, START, Machine, Position
 from tdleaf.config.schema import Config
@@ -25,7 +27,9 @@ def build_config(
 
     With a budget of minutes, the defaults are planned for that machine, from `start` on.
     """
-    given = merge(sources)
+    given = with_pinned_code(merge(sources))
+    if isinstance(book := given.get("play.book"), str) and book:
+        given["play.book"] = os.path.abspath(os.path.expanduser(book))  # noqa: PTH100, PTH111
     if is_new:
         given = _with_starting_point(given)
     try:

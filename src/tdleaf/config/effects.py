@@ -3,19 +3,30 @@
 from collections.abc import Iterable
 from typing import Any
 
+from tdleaf.config.code import target_arguments
 from tdleaf.config.schedules import largest, points_of, value_at
 from tdleaf.config.schema import Config
-from tdleaf.config.sources import Source
+from tdleaf.config.sources import Source, check_key
 from tdleaf.errors import InputError
 from tdleaf.search.scores import MAX_DEPTH
 
 
 def idle_settings(config: Config) -> dict[str, str]:
     """Each setting that cannot change this run, with what it needs in order to."""
-    kind, target = config.model.kind, config.td.target
+    kind, td, taken = config.model.kind, config.td, target_arguments(config.td.target)
     rules = [
-        (target != "n-step", "td.target = 'n-step'", ["td.n"]),
-        (target != "lambda", "td.target = 'lambda'", ["td.lambda"]),
+        ("n" not in taken, "td.target = 'n-step', or a function that takes n", ["td.n"]),
+        ("lam" not in taken, "td.target = 'lambda', or a function that takes lam", ["td.lambda"]),
+        ("gamma" not in taken, "a td.target that takes gamma", ["td.gamma"]),
+        (
+            td.learns_scores,
+            "td.rule = 'td-leaf' or 'td'",
+            ["td.lambda", "td.gamma", "td.target", "td.n", "td.step", "td.only_foreseen"],
+        ),
+        (not td.learns_scores, "td.rule = 'rootstrap' or 'treestrap'", ["td.only_quiet"]),
+        (td.rule != "treestrap", "td.rule = 'treestrap'", ["td.tree_nodes"]),
+        (not config.play.book, "play.book", ["play.book_openings"]),
+        (not config.keep.formats, "keep.formats", ["keep.every"]),
         (kind != "spline", "model.kind = 'spline'", ["model.knots"]),
         (
             kind != "net",
@@ -51,6 +62,15 @@ def check_effects(sources: Iterable[Source], configs: Iterable[Config]) -> None:
             is_off = key == "search.nodes" and value == 0
             if is_typed and not is_off and all(key in idle for idle in (first, *others)):
                 raise InputError(f"{source}: {key} has no effect here. It needs {first[key]}.")
+
+
+def keep_to(source: Source, prefixes: tuple[str, ...]) -> None:
+    """For what takes only some of a run's settings."""
+    for key in source.settings:
+        check_key(key, source.name)
+        if not key.startswith(prefixes):
+            usable = ", ".join(prefix + "*" * prefix.endswith(".") for prefix in prefixes)
+            raise InputError(f"{source.name}: {key} has no effect here. These do: {usable}.")
 
 
 def fitted_defaults(config: Config) -> dict[str, Any]:

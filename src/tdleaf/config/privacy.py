@@ -2,9 +2,13 @@
 
 import hashlib
 import re
+from importlib.metadata import version
 from pathlib import PurePath
 from typing import Any
 
+from tdleaf.config.build import settings_of
+from tdleaf.config.code import CODE_KEYS
+from tdleaf.config.schema import Config
 from tdleaf.config.sources import Settings
 from tdleaf.models.uris import is_mlflow_uri
 
@@ -21,6 +25,8 @@ def public_value(key: str, value: Any) -> Any:
         return [public_value(key, part) for part in value]
     if key == "model.init" and isinstance(value, str):
         return value if is_mlflow_uri(value) else PurePath(value).name
+    if key in (*CODE_KEYS, "play.book") and isinstance(value, str):
+        return PurePath(value).name
     if key == "sparring.opponents" and isinstance(value, str):
         return public_opponent(value)
     return value
@@ -35,6 +41,14 @@ def public_opponent(opponent: str) -> str:
     if not arguments.strip():
         return name
     return f"{name}#{hashlib.sha256(opponent.encode()).hexdigest()[:4]}"
+
+
+def origin_of(
+    config: Config, totals: dict[str, Any], started_from: dict[str, Any]
+) -> dict[str, Any]:
+    """What a model records of its training."""
+    origin = totals | {"tdleaf": version("tdleaf"), "settings": settings_of(config)}
+    return public_origin(origin | ({"started_from": started_from} if started_from else {}))
 
 
 def public_origin(origin: dict[str, Any]) -> dict[str, Any]:

@@ -4,14 +4,16 @@ A field with no default here is planned for each run, from its budget, by `Game.
 `title` is the term that papers and other programs use for it.
 """
 
+import re
 from typing import Annotated, Any, Literal, Self, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from tdleaf.config.schedules import Fraction, Schedule
 from tdleaf.models.sizes import MAX_BUCKETS, MAX_KNOTS, MAX_WIDTH, WIDTH_STEP, Kind, KingBuckets
+from tdleaf.plugins.allowed import Reference
 from tdleaf.search.limits import MAX_NODES
-from tdleaf.search.scores import MAX_DEPTH
+from tdleaf.search.scores import MAX_DEPTH, MAX_TREE_NODES
 
 MAX_GAMES = 10**12
 MAX_ROUND_GAMES = 65_536
@@ -40,7 +42,9 @@ class Section(BaseModel):
 
 class ModelSettings(Section):
     kind: Kind = Field("net", title="NNUE, or tapered piece-square tables (PST)")
-    """`net`, or piece-square tables over game phase: `linear` (two knots) or `spline`."""
+    """`net`; tables over game phase, `linear` (two knots) or `spline`; or `none`."""
+    evaluator: str = Field("", title="custom features or network")
+    """`FILE.py`: an evaluator of your own. Its output is added to that of `model.kind`."""
     width: int = Field(
         ge=WIDTH_STEP, le=MAX_WIDTH, multiple_of=WIDTH_STEP, title="accumulator size"
     )
@@ -56,6 +60,14 @@ class ModelSettings(Section):
     experience: int = Field(0, ge=0, le=10**13, title="pretraining")
     """The games that the starting model has learned from. By default, what its file records."""
 
+    @field_validator("evaluator")
+    @classmethod
+    def _names_a_file(cls, text: str) -> str:
+        reference = Reference.parse(text)
+        if text and (not reference or reference.function):
+            raise ValueError("should be FILE.py")
+        return text
+
 
 class SearchSettings(Section):
     depth: Schedule[Annotated[int, Field(ge=1, le=MAX_DEPTH)]] = Field(title="nominal depth")
@@ -69,14 +81,16 @@ class SearchSettings(Section):
 
 
 class TdSettings(Section):
-    rule: Literal["td-leaf", "td"] = Field("td-leaf", title="TD-Leaf, or TD-Directed")
-    """Learn at the leaves of the principal variations, or at the positions played."""
+    rule: Literal["td-leaf", "td", "rootstrap", "treestrap"] = Field(
+        "td-leaf", title="TD-Leaf, TD-Directed, RootStrap or TreeStrap"
+    )
+    """Learn returns at the leaves or roots, or the search's scores at the roots or all nodes."""
     lam: Schedule[Fraction] = Field(alias="lambda", title="trace decay")
     """λ: 0 looks one step ahead, and 1 at the result alone."""
     gamma: Fraction = Field(1.0, title="discount factor")
     """γ, the discount for each step."""
-    target: Literal["lambda", "n-step"] = Field("lambda", title="bootstrapped return")
-    """The λ-return, or the n-step return."""
+    target: str = Field("lambda", title="bootstrapped return")
+    """`lambda` for the λ-return, `n-step`, or a rule of your own as `FILE.py:FUNCTION`."""
     n: int = Field(4, ge=1, le=10_000, title="n of n-step TD")
     """The steps of an n-step return."""
     view: Literal["forward", "backward"] = Field("forward", title="forward or backward view")
@@ -86,7 +100,25 @@ class TdSettings(Section):
     pawn: float = Field(0.245, gt=0, lt=1, title="evaluation scale")
     """The value, between 0 and 1, that tanh squashes a lead of 100 centipawns to."""
     only_foreseen: bool = Field(False, title="KnightCap's rule for unpredicted moves")
-    """Ignore a gain unless the search expected the reply: it may be the opponent's blunder."""
+    """A gain after a reply that the search did not expect is spread over the whole game."""
+    only_quiet: bool = Field(True, title="quiet-position filter")
+    """RootStrap and TreeStrap skip a position in check, or whose best move captures or promotes."""
+    tree_nodes: int = Field(64, ge=1, le=MAX_TREE_NODES, title="sampled interior nodes")
+    """The most nodes that TreeStrap learns from one search. A larger tree is sampled."""
+
+    @field_validator("target")
+    @classmethod
+    def _names_a_function(cls, text: str) -> str:
+        if text.lower() in ("lambda", "n-step"):
+            return text.lower()
+        if not ((reference := Reference.parse(text)) and reference.function):
+            raise ValueError("should be 'lambda', 'n-step' or FILE.py:FUNCTION")
+        return text
+
+    @property
+    def learns_scores(self) -> bool:
+        """Its targets come from each search itself, and not from later in the game."""
+        return self.rule in ("rootstrap", "treestrap")
 
 
 class OptimiserSettings(Section):
@@ -120,7 +152,11 @@ class LearnerSettings(Section):
 
 class PlaySettings(Section):
     opening_plies: int = Field(8, ge=0, le=100, title="random openings")
-    """Random plies that open each game. Every other game has one more, so both colours start."""
+    """Random plies that open each game. With no book, every other game has one more."""
+    book: str = Field("", title="opening book")
+    """A file of openings to start from, as for matches. `play.opening_plies` is then 2."""
+    book_openings: int = Field(10_000, ge=1, le=1_000_000, title="opening suite size")
+    """The most openings that are drawn from the book. Games take them in turn."""
     max_plies: int = Field(400, ge=2, le=2000, title="truncation limit")
     """A game is truncated here, and bootstraps from its last value."""
 
@@ -157,6 +193,19 @@ class CheckpointSettings(Section):
     """The time between checkpoints. The two newest are kept."""
 
 
+class KeepSettings(Section):
+    formats: list[Literal["parquet", "pgn"]] = Field([], title="trajectory logging")
+    """Keep the run's games in its folder: `["parquet"]`, `["pgn"]` or both."""
+    every: int = Field(1, ge=1, le=MAX_GAMES, title="logging interval")
+    """Keep one game in so many."""
+
+    @field_validator("formats", mode="before")
+    @classmethod
+    def _as_typed(cls, value: Any) -> Any:
+        names = re.findall(r"[^\s,\[\]]+", value) if isinstance(value, str) else value
+        return [str(name).lower() for name in names] if isinstance(names, list) else value
+
+
 class TrackingSettings(Section):
     experiment: str = Field("tdleaf", min_length=1, max_length=200, title="experiment name")
     """The MLflow experiment."""
@@ -182,22 +231,29 @@ class Config(Section):
     rounds: RoundSettings
     yardstick: YardstickSettings = YardstickSettings()
     checkpoint: CheckpointSettings = CheckpointSettings()
+    keep: KeepSettings = KeepSettings()
     tracking: TrackingSettings = TrackingSettings()
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
-        is_nnue, td = self.model.kind == "net", self.td
+        are_tables, td = self.model.kind in ("linear", "spline"), self.td
         if self.games is not None and self.minutes is not None:
             raise ValueError("games and minutes are one budget: give only one of them")
-        if is_nnue and self.model.init == "material":
+        if self.model.kind == "none" and not self.model.evaluator:
+            raise ValueError("model.kind = 'none' needs model.evaluator")
+        if not are_tables and self.model.init == "material":
             raise ValueError("model.init = 'material' needs model.kind = 'linear' or 'spline'")
         if td.view == "backward" and (
-            is_nnue or self.optimiser.kind != "sgd" or td.target != "lambda"
+            not are_tables or self.optimiser.kind != "sgd" or td.target != "lambda"
         ):
             raise ValueError(
                 "td.view = 'backward' needs model.kind = 'linear' or 'spline', "
                 "optimiser.kind = 'sgd' and td.target = 'lambda'"
             )
+        if td.view == "backward" and td.learns_scores:
+            raise ValueError("td.view = 'backward' needs td.rule = 'td-leaf' or 'td'")
+        if td.rule == "treestrap" and self.sparring.opponents:
+            raise ValueError("td.rule = 'treestrap' needs self-play, with no sparring.opponents")
         if td.only_foreseen and td.step == "ply":
             raise ValueError("td.only_foreseen needs td.step = 'move'")
         if self.sparring.opponents and td.step == "ply":

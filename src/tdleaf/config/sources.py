@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from tdleaf.config.code import allow_named
 from tdleaf.config.schema import Config
 from tdleaf.errors import InputError
 from tdleaf.storage.files import read_text
@@ -80,14 +81,16 @@ def sources_from(
 ) -> list[Source]:
     """A file's settings, then each set of overrides. An override of None is no override."""
     sources = [] if config is None else [read_file(config)]
-    for source, tables in overrides:
-        settings = {
-            key: str(value) if isinstance(value, Path) else value
-            for key, value in flatten(tables, source).items()
-            if value is not None
-        }
-        sources.append(Source(source, settings))
-    return sources
+    return sources + [Source(name, typed_settings(tables, name)) for name, tables in overrides]
+
+
+def typed_settings(tables: Mapping[str, Any], source: str) -> Settings:
+    """From the command itself, so any code that they name may run."""
+    return {
+        key: allow_named(key, str(value) if isinstance(value, Path) else value)
+        for key, value in flatten(tables, source).items()
+        if value is not None
+    }
 
 
 def command_sources(

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     import numpy as np
+    import pyarrow
 
     from tdleaf.actors.specs import EvalSpec, Rollout, RolloutSpec
     from tdleaf.config.forecast import Machine
@@ -72,10 +73,13 @@ class Game(Protocol):
     def starting_point(self, name: str) -> dict[str, Any]:
         """The `model` settings that `model.init = name` implies."""
 
-    def check(self, config: Config) -> None:
-        """Refuse a run that actors on this machine could not play."""
+    def check(self, config: Config, is_local: bool) -> None:
+        """Refuse a new run that could not be played. `is_local` says that its actors are here."""
 
     def initial_model(self, config: Config) -> Model: ...
+
+    def book(self, config: Config, file: Path | None) -> np.ndarray | None:
+        """The positions that games start from, if there is a book. `file` keeps them for a run."""
 
     def baseline(self) -> Model:
         """A fixed, simple model, which actors also know by `baseline_name`."""
@@ -87,6 +91,12 @@ class Game(Protocol):
         """With its code compiled, so that its first batch takes no longer than the rest."""
 
     def metrics(self, model: Model, games: Trajectories) -> dict[str, float]: ...
+
+    def table(self, transcripts: Trajectories, config: Config) -> pyarrow.Table:
+        """With a row for each move."""
+
+    def text(self, transcripts: Trajectories, name: str) -> str:
+        """In the form that the game's players exchange games in."""
 
     def write_samples(
         self, model: Model, games: Trajectories | None, name: str, folder: Path

@@ -6,12 +6,18 @@ A step is one search. Its dtype is the game's own, and holds the leaf beside the
 - `player`: who moved, 0 or 1.
 - `terminal`: the leaf ends the game, so its value is known and has no gradient.
 - `foreseen`: the reply was the one that the search expected.
+- `score`: the search's, for the first player, in hundredths of a unit such as a pawn.
+- `bound`: what that score says of the position's worth, as below.
+
+For TreeStrap a step is one node of a search, and an episode has all those of a game.
 """
 
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
+
+EXACTLY, AT_LEAST, AT_MOST, NOTHING = range(4)
 
 EPISODE = np.dtype(
     [
@@ -31,10 +37,16 @@ class Trajectories(NamedTuple):
 
     @classmethod
     def join(cls, parts: Iterable[Self]) -> Self:
-        steps, episodes = zip(*parts, strict=True)
         # As bytes: NumPy copies records field by field, ten times more slowly.
-        joined = np.concatenate([part.view(np.uint8) for part in steps]).view(steps[0].dtype)
-        return cls(joined, np.concatenate(episodes))
+        return cls._make(
+            np.concatenate([array.view(np.uint8) for array in arrays]).view(arrays[0].dtype)
+            for arrays in zip(*parts, strict=True)
+        )
+
+    def only(self, is_wanted: np.ndarray) -> Self:
+        """With a truth value for each game."""
+        wanted_steps = np.repeat(is_wanted, self.episodes["length"])
+        return type(self)(self.steps.compress(wanted_steps), self.episodes.compress(is_wanted))
 
     def split(self, games: int) -> list[Self]:
         """Consecutive parts of that many games each."""

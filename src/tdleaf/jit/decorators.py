@@ -31,6 +31,12 @@ def kernel(function: F) -> F:
     return cast(F, Dispatcher(function, targetoptions=options, pipeline_class=KernelCompiler))
 
 
+def subroutine(function: F) -> F:
+    """A kernel that is not forced into its callers, since it is seldom run, or has many."""
+    options = {**_OPTIONS, **KERNEL_OPTIONS}
+    return cast(F, Dispatcher(function, targetoptions=options, pipeline_class=KernelCompiler))
+
+
 def inlined(function: F) -> F:
     """A kernel that is pasted into its caller, so that it may call its caller back.
 
@@ -54,11 +60,15 @@ def specialised(template: F, **callees: Callable[..., Any]) -> F:
     parts: list[Callable[..., Any]] = [template]
     parts += (part for callee in chosen for part in _PARTS.get(callee, [callee]))
     folder = folder_for(*parts)
-    function = types.FunctionType(template.__code__, template.__globals__ | callees)
-    function.__qualname__ += f"_{folder.name}"  # or the linker could take one copy for another
-    made = cast(F, _cached(function, folder))
+    made = _cached(with_callees(template, callees, folder.name), folder)
     _PARTS[made] = parts
     return made
+
+
+def with_callees(template: F, callees: dict[str, Any], tag: str) -> F:
+    function = types.FunctionType(template.__code__, template.__globals__ | callees)
+    function.__qualname__ += f"_{tag}"  # or the linker could take one copy for another
+    return cast(F, function)
 
 
 def _cached(function: F, folder: Path) -> F:

@@ -12,6 +12,7 @@ import numba
 from numba import types
 from numba.core import event, ir
 from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import CPUDispatcher
@@ -21,6 +22,7 @@ from tdleaf.jit.cache import compile_lock
 
 NO_C_WRAPPER = {"no_cfunc_wrapper": True}
 KERNEL_OPTIONS = {"_nrt": False, "no_cpython_wrapper": True}  # no reference counts, and no wrapper
+COUNTS_REFERENCES = {"_nrt": True}  # even if a kernel is its first caller
 
 log = logging.getLogger("tdleaf")
 
@@ -46,12 +48,21 @@ class _SharedCache(FunctionCache):
         return compile_lock().load_or_claim(load)
 
 
-def cache_in(dispatcher: Dispatcher, folder: Path) -> None:
+def cache_in(dispatcher: Dispatcher | CFunc, folder: Path) -> None:
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        dispatcher._cache = _SharedCache(dispatcher.py_func)
+        dispatcher._cache = _SharedCache(dispatcher.__wrapped__)
     finally:
         numba.config.CACHE_DIR = previous
+
+
+def c_function(function: Any, signature: Any, folder: Path | None) -> CFunc:
+    """As `numba.cfunc` makes it, but kept in `folder`."""
+    made = CFunc(function, (signature.args, signature.return_type), locals={}, options={})
+    if folder:
+        cache_in(made, folder)
+    made.compile()
+    return made
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)

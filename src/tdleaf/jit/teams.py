@@ -47,6 +47,11 @@ def new_team(threads: int, most_tasks: int) -> list[Member]:
     return [Member(counters, place) for place in places]
 
 
+def give_up(member: Member) -> None:
+    """For a thread whose task has raised an error. From then on, no thread waits for another."""
+    member.counters[0] = 2**62
+
+
 @kernel
 def claims_task(member: Member, count: int) -> bool:
     """Takes a task from 0 to `count` - 1 for this thread alone. False once all are done."""

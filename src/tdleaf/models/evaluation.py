@@ -14,14 +14,23 @@ from tdleaf.games.chess.rules.position import (
     occupied,
     piece_on,
 )
-from tdleaf.jit.decorators import kernel
+from tdleaf.games.chess.steps import STEP, pack
+from tdleaf.jit.decorators import kernel, subroutine
 from tdleaf.jit.intrinsics import pop_lowest, popcount
+from tdleaf.jit.pointers import Pointer
 from tdleaf.jit.records import Record, record
 from tdleaf.jit.simd import SHORTS, load, store
+from tdleaf.models.evaluator.calls import evaluate_pointer, evaluator_output
 from tdleaf.models.interface import Model
 from tdleaf.models.nnue.head import nnue_score
 from tdleaf.models.piece_square import PieceSquareArchitecture
-from tdleaf.models.sizes import MAX_BUCKETS, MAX_WIDTH
+from tdleaf.models.sizes import (
+    CENTIPAWNS,
+    EVALUATOR_SCALE,
+    MAX_BUCKETS,
+    MAX_EVALUATOR_WEIGHTS,
+    MAX_WIDTH,
+)
 from tdleaf.models.tables.head import tapered_score
 
 # Sized for the largest model, so that one compiled search serves them all.
@@ -33,6 +42,10 @@ WEIGHTS = record(
     offsets=(np.int16, MAX_BUCKETS),
     layout=LAYOUT,
     stride=np.uint16,  # the width, rounded up to whole vectors
+    evaluator_size=np.int64,  # 0 if the model has no evaluator of the user's
+    evaluate=(np.int64, 2),  # a `Pointer`
+    evaluated=STEP,  # the position that it is given
+    evaluator=(np.float32, MAX_EVALUATOR_WEIGHTS),
     padded=True,
 )
 
@@ -40,14 +53,20 @@ MAX_EVALUATION = 20_000
 
 
 def set_weights(weights: Weights, model: Model) -> None:
-    assert isinstance(model.architecture, PieceSquareArchitecture)
-    model.architecture.fill_layout(weights.layout)
-    rows, width = model.tensors["inputs"].shape
-    stride = weights.stride = width + -width % SHORTS
-    weights.inputs[: rows * stride].reshape(rows, stride)[:, :width] = model.tensors["inputs"]
-    weights.bias[:] = 0
-    for name in model.tensors.keys() - {"inputs"}:
-        weights[name][: model.tensors[name].size] = model.tensors[name].ravel()
+    architecture = model.architecture
+    assert isinstance(architecture, PieceSquareArchitecture)
+    architecture.fill_layout(weights.layout)
+    stride = weights.stride = architecture.width + -architecture.width % SHORTS
+    weights.bias[:], weights.evaluator_size = 0, architecture.evaluator_size
+    for name, tensor in model.tensors.items():
+        if name == "inputs":
+            rows, width = tensor.shape
+            weights.inputs[: rows * stride].reshape(rows, stride)[:, :width] = tensor
+        else:
+            weights[name][: tensor.size] = tensor.ravel()
+    if plugin := architecture.plugin():
+        weights.evaluator[: architecture.evaluator_size] /= EVALUATOR_SCALE
+        weights.evaluate[:] = evaluate_pointer(plugin)
 
 
 @kernel
@@ -104,8 +123,20 @@ def output_score(weights: Weights, position: Position, own: np.ndarray, other: n
     if weights.layout.is_nnue:
         score = nnue_score(weights.outputs, weights.stride, bucket, own, other)
     else:
-        score = tapered_score(weights.layout, position, own, other)
+        score = tapered_score(weights.layout, position, own, other) if weights.stride else 0
+    if weights.evaluator_size:
+        score += _evaluator_score(weights, position)
     return max(-MAX_EVALUATION, min(score + weights.offsets[bucket], MAX_EVALUATION))
+
+
+@subroutine
+def _evaluator_score(weights: Weights, position: Position) -> int:
+    pack(position, weights.evaluated)
+    evaluate = Pointer(weights.evaluate[0], weights.evaluate[1])
+    output = evaluator_output(
+        evaluate, weights.evaluated, weights.evaluator[: weights.evaluator_size]
+    )
+    return round(max(-MAX_EVALUATION, min(output * CENTIPAWNS, MAX_EVALUATION)))
 
 
 @kernel

@@ -16,6 +16,7 @@ _ARCHITECTURES = {
     "net": "tdleaf.models.nnue.architecture:Nnue",
     "linear": "tdleaf.models.tables.architecture:Tables",
     "spline": "tdleaf.models.tables.architecture:Tables",
+    "none": "tdleaf.models.evaluator.weights:EvaluatorAlone",
 }
 
 

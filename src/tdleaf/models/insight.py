@@ -13,7 +13,7 @@ from tdleaf.games.chess.rules.position import (
     put,
     remove,
 )
-from tdleaf.games.chess.steps import Step, piece_at
+from tdleaf.games.chess.steps import Step, filled_squares, piece_at
 from tdleaf.jit.decorators import compiled, kernel
 from tdleaf.jit.intrinsics import has, pop_lowest, popcount
 from tdleaf.jit.records import new
@@ -28,6 +28,7 @@ from tdleaf.models.interface import Model
 from tdleaf.models.sizes import MAX_WIDTH
 
 _CLOSE_GAME = 400  # centipawns; in a game that is decided, a piece more or less means little
+_SELDOM = 0.002  # of a piece's time; spread evenly, a square would have 0.016
 
 
 class Insight:
@@ -48,9 +49,14 @@ class Insight:
         }
 
     def piece_squares(self, positions: int = 400) -> np.ndarray:
-        """[stage, kind, square]: what a square adds for White. Stage 1 has 16 pieces or fewer."""
+        """[stage, kind, square]: what a square adds for White. Stage 1 has 16 pieces or fewer.
+
+        It is NaN where the piece seldom stood, since the model has had no cause to learn that.
+        """
         totals, counts = self._tally(positions, True)
-        values = np.ma.masked_where(counts == 0, totals) / np.maximum(counts, 1)
+        _count_visits(self._steps, visits := np.zeros_like(counts))
+        is_rare = visits <= _SELDOM * visits.sum(axis=2, keepdims=True)
+        values = np.ma.masked_where(is_rare | (counts == 0), totals) / np.maximum(counts, 1)
         return (values - values.mean(axis=2, keepdims=True)).filled(np.nan)
 
     def _tally(self, positions: int, everywhere: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -81,7 +87,8 @@ def _tally(
 ) -> None:
     """Lift each piece, and put it back on its square or, in turn, on every empty one."""
     for step in steps:
-        stage = int(_unpack(step, position) <= 16)
+        stage = _stage(step)
+        _unpack(step, position)
         pieces, as_it_stands = occupied(position), _score(weights, position, accumulators)
         while pieces:
             home, pieces = pop_lowest(pieces)
@@ -104,15 +111,29 @@ def _tally(
             put(position, piece, home)
 
 
+@compiled
+def _count_visits(steps: np.ndarray, visits: np.ndarray) -> None:
+    for step in steps:
+        squares = filled_squares(step)
+        while squares:
+            square, squares = pop_lowest(squares)
+            piece = piece_at(step, square)
+            visits[_stage(step), piece >> 1, square ^ 56 * (piece & 1)] += 1
+
+
 @kernel
-def _unpack(step: Step, position: Position) -> int:
-    """Enough of a position to evaluate. Returns the number of pieces."""
+def _stage(step: Step) -> int:
+    return 1 if popcount(filled_squares(step)) <= 16 else 0
+
+
+@kernel
+def _unpack(step: Step, position: Position) -> None:
+    """Enough of a position to evaluate."""
     clear(position)
     position.side = step.side
     for square in range(64):
         if piece_at(step, square) != EMPTY:
             put(position, piece_at(step, square), square)
-    return popcount(occupied(position))
 
 
 @kernel

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from tdleaf.plugins.plugin import Plugin
+
 Tensors: TypeAlias = dict[str, np.ndarray]
 
 
@@ -101,6 +103,10 @@ class Architecture(BaseModel):
     @abstractmethod
     def value_function(self, unit_value: float) -> ValueFunction:
         """With a lead of one unit, such as a pawn, squashed to `unit_value`."""
+
+    def plugin(self) -> Plugin | None:
+        """The user's code that it needs. It is an error if the user has not named that code."""
+        return None
 
     def check(self, tensors: Tensors) -> None:
         specs = self.tensors

@@ -16,12 +16,13 @@ from tdleaf.jit.simd import add_scaled
 
 
 class Layers(NamedTuple):
-    """Float weights, or their gradient. The tables' `bias` and `outputs` are empty."""
+    """Float weights, or their gradient. Those that a model lacks are empty."""
 
     inputs: np.ndarray
     bias: np.ndarray
     outputs: np.ndarray
     offsets: np.ndarray
+    evaluator: np.ndarray
 
 
 @kernel

@@ -4,6 +4,7 @@ import os
 import pkgutil
 from pathlib import Path
 
+from tdleaf.errors import InputError
 from tdleaf.models.file import FILE_NAME, read_model_file
 from tdleaf.models.interface import Model
 from tdleaf.models.tables.architecture import material_model
@@ -23,8 +24,18 @@ def model_path(source: str | os.PathLike[str] | None) -> Path:
     return SHIPPED if os.fspath(source).lower() == "shipped" and not path.is_file() else path
 
 
-def read_model(source: str | os.PathLike[str] | None = None) -> Model:
+def read_model(source: str | os.PathLike[str] | None = None, needs_code: bool = True) -> Model:
     """From a model file, a run folder, an MLflow URI, tables as JSON, `material` or `shipped`."""
+    model = _read(source)
+    try:
+        if needs_code:
+            model.architecture.plugin()
+    except InputError as error:
+        raise InputError(f"{source}: its evaluator {error}") from None
+    return model
+
+
+def _read(source: str | os.PathLike[str] | None) -> Model:
     if is_mlflow_uri(source):  # by name, since tracking lies above the models
         return pkgutil.resolve_name("tdleaf.tracking.download:download_model")(source)
     if isinstance(source, str) and source.lower() == "material":

@@ -1,16 +1,28 @@
-"""What both chess models have in common.
+"""What all chess models have in common.
 
 Each keeps an accumulator for each side: the sum of one row of `inputs` for each piece on the board,
-from that side's perspective. They differ in the head that turns the two into a score.
+from that side's perspective. They differ in the head that turns the two into a score. A user's
+evaluator may add to that score.
 """
 
-from typing import Any, ClassVar
+import operator
+from abc import abstractmethod
+from typing import Any, ClassVar, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tdleaf.games.chess.rules.pieces import FILES, PIECES, RANKS
-from tdleaf.models.interface import Architecture, Factor, ValueFunction
-from tdleaf.models.sizes import MAX_BUCKETS, MAX_WIDTH, Kind, KingBuckets
+from tdleaf.models.interface import Architecture, Factor, TensorSpec, ValueFunction
+from tdleaf.models.sizes import (
+    EVALUATOR_SCALE,
+    MAX_BUCKETS,
+    MAX_EVALUATOR_WEIGHTS,
+    MAX_WIDTH,
+    Kind,
+    KingBuckets,
+)
+from tdleaf.plugins.allowed import Reference, admit, find
+from tdleaf.plugins.plugin import Plugin
 
 
 class PieceSquareArchitecture(Architecture):
@@ -20,6 +32,54 @@ class PieceSquareArchitecture(Architecture):
     width: int = Field(ge=2, le=MAX_WIDTH)  # of an accumulator: hidden units, or knots
     king_buckets: KingBuckets = 1
     output_buckets: int = Field(1, ge=1, le=MAX_BUCKETS)
+    evaluator: str = Field("", max_length=300, exclude_if=operator.not_)  # FILE.py#DIGEST
+    evaluator_size: int = Field(0, ge=0, le=MAX_EVALUATOR_WEIGHTS, exclude_if=operator.not_)
+
+    @model_validator(mode="after")
+    def _has_whole_evaluator(self) -> Self:
+        reference = Reference.parse(self.evaluator)
+        is_whole = reference and reference.digest and self.evaluator_size
+        if (self.evaluator or self.evaluator_size) and not is_whole:
+            raise ValueError("an evaluator needs its file's name and digest, and its size")
+        return self
+
+    @property
+    @abstractmethod
+    def own_tensors(self) -> dict[str, TensorSpec]: ...
+
+    @property
+    @abstractmethod
+    def own_settings(self) -> dict[str, Any]: ...
+
+    @property
+    @abstractmethod
+    def own_description(self) -> str: ...
+
+    @property
+    def tensors(self) -> dict[str, TensorSpec]:
+        evaluator = TensorSpec((self.evaluator_size,), EVALUATOR_SCALE, 32767, decays=True)
+        return self.own_tensors | ({"evaluator": evaluator} if self.evaluator else {})
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.own_settings | self.model_dump(include={"evaluator"})
+
+    def plugin(self) -> Plugin | None:
+        reference = Reference.parse(self.evaluator)
+        return find(reference) if reference else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The evaluator's source goes with the weights to the actors."""
+        return super().__getstate__() | {"plugin": self.plugin()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if state["plugin"]:
+            admit(state["plugin"])
+
+    def __str__(self) -> str:
+        evaluator = f", and {self.evaluator} with {self.evaluator_size:,} weights"
+        return self.own_description + (evaluator if self.evaluator else "")
 
     def value_function(self, unit_value: float) -> ValueFunction:
         from tdleaf.models.value_function import LeafValues  # Numba is slow to import
@@ -35,9 +95,12 @@ class PieceSquareArchitecture(Architecture):
         """So a knight lost on one square teaches what a knight is worth on every square."""
         size = sum(spec.size for spec in self.tensors.values())
         buckets, width = self.king_buckets, self.width
-        return {
+        factors = {
             "weight": Factor.of(None, (1, 1, size), alone),
             "piece": Factor.of("inputs", (PIECES, 64 * buckets, width), by_piece),
             "rank": Factor.of("inputs", (PIECES * RANKS, FILES * buckets, width), by_line),
             "file": Factor.of("inputs", (PIECES, RANKS, FILES * buckets * width), by_line),
         }
+        if self.evaluator:  # its weights are in no group, so they take the whole rate alone
+            factors["evaluator"] = Factor.of("evaluator", (1, 1, self.evaluator_size), 1 - alone)
+        return factors

@@ -12,6 +12,14 @@ from tdleaf.games.chess.steps import Step, filled_squares
 from tdleaf.jit.decorators import compiled, kernel
 from tdleaf.jit.intrinsics import popcount
 from tdleaf.jit.records import aligned_zeros, new
+from tdleaf.models.evaluator.calls import (
+    NO_EVALUATOR,
+    Evaluator,
+    add_evaluator_gradient,
+    check_evaluator_gradient,
+    evaluator_of,
+    evaluator_output,
+)
 from tdleaf.models.leaf_accumulators import Layers, accumulate, backpropagate
 from tdleaf.models.nnue.head import are_dead, screlu_backward, screlu_sum
 from tdleaf.models.piece_square import PieceSquareArchitecture
@@ -23,7 +31,8 @@ class Workspace(NamedTuple):
     layout: Layout
     gain: float
     accumulators: np.ndarray  # [side, step, unit]
-    ends: tuple[int, ...]  # of the inputs, the bias and the outputs, in a flat vector
+    ends: tuple[int, ...]  # of the `Layers`, in a flat vector
+    evaluator: Evaluator
 
 
 @compiled
@@ -48,20 +57,21 @@ def backward(
 
 @compiled
 def _layers(workspace: Workspace, flat: np.ndarray) -> Layers:
-    width, (inputs, bias, outputs) = workspace.accumulators.shape[2], workspace.ends
+    width, (inputs, bias, outputs, offsets, end) = max(workspace.layout.width, 1), workspace.ends
     return Layers(
         flat[:inputs].reshape(-1, width),
         flat[inputs:bias],
         flat[bias:outputs].reshape(-1, 2, width),
-        flat[outputs:],
+        flat[outputs:offsets],
+        flat[offsets:end],
     )
 
 
 @kernel
 def _forward(workspace: Workspace, weights: Layers, steps: np.ndarray, values: np.ndarray) -> None:
     """J = tanh(gain × output). A terminal leaf is worth its result."""
-    layout, gain, accumulators, _ = workspace
-    for side in range(2):
+    layout, gain, accumulators, _, evaluator = workspace
+    for side in range(2 if layout.width else 0):
         accumulate(layout, weights, steps, side, accumulators[side])
     for t in range(len(steps)):
         step = steps[t]
@@ -70,6 +80,8 @@ def _forward(workspace: Workspace, weights: Layers, steps: np.ndarray, values: n
             values[t] = np.sign(step.score)
         else:
             output = _output(layout, weights, step, own, other)
+            if len(weights.evaluator):
+                output += evaluator_output(evaluator.evaluate, step, weights.evaluator)
             values[t] = math.tanh(gain * output) * _sign_for_white(step)
 
 
@@ -83,7 +95,7 @@ def _backward(
     gradient: Layers,
 ) -> None:
     """A terminal leaf has no gradient."""
-    layout, gain, accumulators, _ = workspace
+    layout, gain, accumulators, _, (_, add_gradient) = workspace
     for t in range(len(steps)):
         step = steps[t]
         own, other = accumulators[step.side, t], accumulators[step.side ^ 1, t]
@@ -91,12 +103,15 @@ def _backward(
             errors[t] * gain * (1 - values[t] ** 2) * _sign_for_white(step) * (not step.terminal)
         )
         _output_slopes(layout, weights, step, own, other, np.float32(slope), gradient)
-    for side in range(2):
+        if len(weights.evaluator) and slope:
+            add_evaluator_gradient(add_gradient, step, weights.evaluator, slope, gradient.evaluator)
+    check_evaluator_gradient(add_gradient, steps, weights.evaluator, gradient.evaluator)
+    for side in range(2 if layout.width else 0):
         backpropagate(layout, gradient, steps, side, accumulators[side])
 
 
 class LeafValues:
-    """The `ValueFunction` of both chess models."""
+    """The `ValueFunction` of all chess models."""
 
     forward = staticmethod(forward)
     backward = staticmethod(backward)
@@ -106,12 +121,14 @@ class LeafValues:
         architecture.fill_layout(self._layout)
         self._gain = math.atanh(pawn_value) * CENTIPAWNS / 100
         sizes = {name: spec.size for name, spec in architecture.tensors.items()}
-        self._ends = tuple(itertools.accumulate(sizes.get(name, 0) for name in Layers._fields[:3]))
+        self._ends = tuple(itertools.accumulate(sizes.get(name, 0) for name in Layers._fields))
+        plugin = architecture.plugin()
+        self._evaluator = evaluator_of(plugin) if plugin else NO_EVALUATOR
 
     def workspace(self, steps: int) -> Workspace:
         shape = 2, steps, self._width
         accumulators = aligned_zeros(math.prod(shape), np.float32).reshape(shape)
-        return Workspace(self._layout, self._gain, accumulators, self._ends)
+        return Workspace(self._layout, self._gain, accumulators, self._ends, self._evaluator)
 
     def is_dead(self, workspace: Workspace, steps: int) -> bool:
         return bool(self._layout.is_nnue) and are_dead(workspace.accumulators[:, :steps])
@@ -126,9 +143,11 @@ def _output(
         head = screlu_sum(own, weights.outputs[bucket, 0]) + screlu_sum(
             other, weights.outputs[bucket, 1]
         )
-    else:
+    elif layout.width:
         knot, share = leaf_knot(layout, step)
         head = (1 - share) * (own[knot] - other[knot]) + share * (own[knot + 1] - other[knot + 1])
+    else:
+        head = np.float32(0)
     return head + weights.offsets[bucket]
 
 
@@ -148,7 +167,7 @@ def _output_slopes(
     if layout.is_nnue:
         screlu_backward(own, weights.outputs[bucket, 0], slope, gradient.outputs[bucket, 0])
         screlu_backward(other, weights.outputs[bucket, 1], slope, gradient.outputs[bucket, 1])
-    else:
+    elif layout.width:
         knot, share = leaf_knot(layout, step)
         own[:] = 0
         own[knot], own[knot + 1] = slope * (1 - share), slope * share

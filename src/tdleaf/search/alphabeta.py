@@ -11,6 +11,7 @@ from tdleaf.jit.decorators import inlined, kernel
 from tdleaf.jit.intrinsics import neighbour, prefetch
 from tdleaf.search.correction import corrected, learn_correction
 from tdleaf.search.history import note_tried, update_histories
+from tdleaf.search.interior_nodes import sample_node
 from tdleaf.search.move_ordering import next_move, start_picking
 from tdleaf.search.quiescence import quiescence
 from tdleaf.search.scores import DECISIVE, INFINITE, MATE, NO_SCORE
@@ -143,6 +144,8 @@ def _search_moves(
     bound = LOWER if best >= beta else UPPER if best_move == NO_MOVE else EXACT
     store(search, node, best_move, best, depth, bound)
     learn_correction(search, node, best_move, best, depth, bound)
+    if search.sample.capacity:
+        sample_node(search, node, best_move, best, depth, bound)
     return best
 
 

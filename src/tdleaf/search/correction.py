@@ -3,12 +3,11 @@
 It guides pruning and null-window searches. No score on a principal variation includes it.
 """
 
-from tdleaf.games.chess.rules.moves import NO_MOVE
 from tdleaf.games.chess.rules.pieces import BLACK, PAWN, WHITE
-from tdleaf.games.chess.rules.position import is_quiet
 from tdleaf.jit.decorators import kernel
 from tdleaf.jit.intrinsics import divide, neighbour, shift_right, wrapping_multiply
 from tdleaf.search.history import LIMIT, apply_gravity
+from tdleaf.search.interior_nodes import is_calm
 from tdleaf.search.scores import DECISIVE
 from tdleaf.search.selectivity import is_deep
 from tdleaf.search.state import CORRECTION_BITS, Node, Search
@@ -31,10 +30,9 @@ def learn_correction(
     search: Search, node: Node, move: int, score: int, depth: int, bound: int
 ) -> None:
     """Only from quiet positions, and from a bound only if the evaluation is on its wrong side."""
-    is_calm = not node.position.checkers and (move == NO_MOVE or is_quiet(node.position, move))
     error = score - node.static
     is_informative = abs(score) < DECISIVE and bound & (LOWER if error > 0 else UPPER) != 0
-    if is_deep(search) and is_calm and is_informative:
+    if is_deep(search) and is_calm(node.position, move) and is_informative:
         for slot in _slots(node):
             apply_gravity(
                 search.corrections, slot, max(-LIMIT // 4, min(2 * depth * error, LIMIT // 4))

@@ -5,11 +5,13 @@ from tdleaf.games.chess.rules.pieces import WHITE
 from tdleaf.games.chess.rules.position import make_move
 from tdleaf.games.chess.rules.state import KEY_RING, GameState
 from tdleaf.games.chess.steps import Step, pack
+from tdleaf.games.trajectory import EXACTLY, NOTHING
 from tdleaf.jit.decorators import compiled, inlined, kernel
 from tdleaf.jit.intrinsics import copy_record, neighbour
 from tdleaf.models.evaluation import perspective_of
 from tdleaf.search.alphabeta import alpha_beta
 from tdleaf.search.history import clear_history
+from tdleaf.search.interior_nodes import is_calm
 from tdleaf.search.scores import INFINITE, NO_SCORE
 from tdleaf.search.state import NO_ARRIVAL, ROOT, Search
 from tdleaf.search.transposition import entry_at
@@ -47,7 +49,7 @@ def begin(search: Search, game: GameState) -> None:
     search.age = (search.age + 1) & 63
     search.depth = search.score = search.line.length = search.line.moves[0] = 0
     search.node_count, search.seldepth = 1, 0
-    search.aborted = False
+    search.aborted, search.sample.count = False, 0
 
 
 @compiled
@@ -84,6 +86,8 @@ def record_leaf(search: Search, step: Step, at_leaf: bool) -> None:
     step.player = node.position.side
     step.score = search.score if step.player == WHITE else -search.score
     step.terminal = at_leaf and search.line.terminal
+    is_wanted = not search.only_quiet or is_calm(node.position, search.line.moves[0])
+    step.bound = EXACTLY if is_wanted else NOTHING
     for index in range(search.line.length * at_leaf):
         make_move(node.position, search.line.moves[index], neighbour(node, 1).position)
         node = neighbour(node, 1)

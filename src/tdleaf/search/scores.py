@@ -2,6 +2,7 @@
 
 MAX_DEPTH = 100
 MAX_PLY = 120
+MAX_TREE_NODES = 256  # that one search keeps for TreeStrap
 
 DRAW = 0
 MATE = 30_000

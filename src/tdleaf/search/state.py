@@ -8,11 +8,12 @@ from tdleaf.games.chess.rules.moves import MAX_MOVES
 from tdleaf.games.chess.rules.pieces import PIECE_SQUARES, PIECES
 from tdleaf.games.chess.rules.position import POSITION
 from tdleaf.games.chess.rules.state import KEY_RING
+from tdleaf.games.chess.steps import STEP
 from tdleaf.jit.records import Record, record
 from tdleaf.jit.simd import INTS
 from tdleaf.models.evaluation import WEIGHTS
 from tdleaf.models.sizes import MAX_WIDTH
-from tdleaf.search.scores import MAX_PLY
+from tdleaf.search.scores import MAX_PLY, MAX_TREE_NODES
 
 Line: TypeAlias = Record
 LINE = record(
@@ -51,6 +52,15 @@ ROOT = 4  # nodes before it are blank, so that looking back needs no test
 NO_ARRIVAL = PIECE_SQUARES
 CORRECTION_BITS = 13
 
+SAMPLE = record(
+    capacity=np.int64,  # set by the caller; 0 keeps no nodes
+    count=np.int64,
+    highest=np.int64,  # the place of the highest rank, once it is full
+    ranks=(np.int64, MAX_TREE_NODES),
+    steps=(STEP, MAX_TREE_NODES),
+    depths=(np.uint8, MAX_TREE_NODES),
+)
+
 Search: TypeAlias = Record
 SEARCH = record(
     weights=WEIGHTS,
@@ -60,6 +70,7 @@ SEARCH = record(
     max_nodes=np.int64,
     selective=np.bool_,
     quiescent=np.bool_,
+    only_quiet=np.bool_,  # a root or a sampled node that is not quiet teaches nothing
     random_percent=np.uint8,  # of its moves, which the game loop plays without a search
     stop=(np.uint8, 1),
     table_address=np.int64,
@@ -87,5 +98,6 @@ SEARCH = record(
     capture_history=(np.int16, PIECE_SQUARES * (PIECES // 2 + 2)),
     # [an earlier move's piece and target][this move's]
     continuation_history=(np.int16, (PIECE_SQUARES + 1) * PIECE_SQUARES),
+    sample=SAMPLE,
     padded=True,
 )

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import json
 import logging
+import struct
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,6 +47,15 @@ def untouched_reports(folder: Path) -> dict[str, str]:
     except (FileNotFoundError, ValueError):
         return {}
     return {name: usual for name, (usual, sha) in digests.items() if _holds(folder / name, sha)}
+
+
+def is_our_picture(path: Path, pixels: tuple[int, int]) -> bool:
+    """By its size and its maker, which an editor would change."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = file.read(100)
+    return b"IHDR" + struct.pack(">II", *pixels) in head and b"Matplotlib" in head
 
 
 def _names_for(path: Path) -> Iterator[Path]:

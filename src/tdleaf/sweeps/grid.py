@@ -15,7 +15,15 @@ from tdleaf.config.build import build_config
 from tdleaf.config.effects import check_effects, idle_settings
 from tdleaf.config.privacy import public_value
 from tdleaf.config.schema import Config, Section
-from tdleaf.config.sources import BUDGET, Settings, Source, check_key, merge, read_file
+from tdleaf.config.sources import (
+    BUDGET,
+    Settings,
+    Source,
+    check_key,
+    merge,
+    read_file,
+    typed_settings,
+)
 from tdleaf.errors import InputError
 from tdleaf.validation import explained
 
@@ -74,6 +82,7 @@ def text_of(value: Any) -> str:
 def read_grid(name: str | Path, overrides: Settings) -> Grid:
     """Checks every cell. An override of a swept key takes that key out of the sweep."""
     source, on_file, is_typed = read_file(name)
+    overrides = typed_settings(overrides, "--set")
     everything = on_file | overrides
     axes, rating = _table(everything, "sweep"), _table(everything, "rating")
     fixed = [Source(source, _plain(on_file), is_typed), Source("--set", _plain(overrides))]

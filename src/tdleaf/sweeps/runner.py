@@ -17,6 +17,7 @@ from tdleaf.actors.worker import Worker
 from tdleaf.cluster.jobs import ActorPool
 from tdleaf.cluster.options import ClusterOptions
 from tdleaf.config.build import settings_of
+from tdleaf.config.code import check_code
 from tdleaf.config.privacy import public_settings
 from tdleaf.config.sources import BUDGET, read_file
 from tdleaf.errors import InputError, reason_for
@@ -78,8 +79,8 @@ def _earlier_starts(folder: Path) -> list[Event]:
 
 def _check_cell(cell: Cell, folder: Path, cluster: ClusterOptions, given_before: set[str]) -> None:
     """A cell keeps the defaults that it began with, even if a later release has others."""
-    if cluster.address is None:
-        load_game().check(cell.config)
+    check_code(cell.config)
+    load_game().check(cell.config, is_local=cluster.address is None)
     if (folder / CONFIG).exists():
         before, now = read_file(folder / CONFIG).settings, settings_of(cell.config)
         given = (key for key in now if key in cell.given or key in given_before or key in BUDGET)

@@ -21,6 +21,9 @@ CONFIG = "config.toml"
 SUMMARY = "summary.json"
 CHECKPOINTS = "checkpoints"
 SNAPSHOTS = "snapshots"
+PLUGINS = "plugins"
+BOOK = f"{CHECKPOINTS}/openings.epd"
+KEPT_GAMES = {"parquet": "games", "pgn": "pgn"}  # the folder for each format
 _RUN_FILES = (CONFIG, FILE_NAME, SUMMARY, CHECKPOINTS, SNAPSHOTS)
 _TRACKING_FILES = ("events.jsonl", "tracking.json")
 
@@ -65,7 +68,12 @@ def holds_run(folder: Path) -> bool:
 
 def check_free(folder: Path) -> None:
     """For a new run or sweep: nothing that it writes may be there."""
-    for name in _RUN_FILES + _TRACKING_FILES:
+    kept = [
+        path
+        for suffix, name in KEPT_GAMES.items()
+        for path in numbered_files(folder / name, suffix)
+    ]
+    for name in (*_RUN_FILES, *_TRACKING_FILES, *(str(path.relative_to(folder)) for path in kept)):
         if not (folder / name).exists():
             continue
         if (folder / CONFIG).is_file() and not read_file(folder / CONFIG).is_typed:
@@ -75,14 +83,14 @@ def check_free(folder: Path) -> None:
         raise InputError(f"{folder}: tdleaf would write over its {name}. Give another --out.")
 
 
-def numbered_file(folder: Path, games: int) -> Path:
-    """A checkpoint or a snapshot."""
-    return folder / f"{games:012}.safetensors"
+def numbered_file(folder: Path, games: int, suffix: str = "safetensors") -> Path:
+    """A checkpoint, a snapshot or some games."""
+    return folder / f"{games:012}.{suffix}"
 
 
-def numbered_files(folder: Path) -> list[Path]:
+def numbered_files(folder: Path, suffix: str = "safetensors") -> list[Path]:
     """Oldest first. A copy that the user has named is not among them."""
-    return sorted(folder.glob("[0-9]" * 12 + ".safetensors"))
+    return sorted(folder.glob("[0-9]" * 12 + f".{suffix}"))
 
 
 def read_summary(folder: Path) -> dict[str, Any]:

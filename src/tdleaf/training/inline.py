@@ -14,6 +14,7 @@ from tdleaf.training.folder import read_summary
 from tdleaf.training.launch import OnProgress, run_training
 from tdleaf.training.run import Run
 from tdleaf.training.start import warm_up
+from tdleaf.training.state import OnRound
 
 
 class InlineActor:
@@ -37,13 +38,21 @@ def train_inline(sources: list[Source], folder: Path) -> dict[str, Any]:
 
 
 def run_inline(
-    run: Run, stop: threading.Event | None = None, on_progress: OnProgress = lambda now: None
+    run: Run,
+    stop: threading.Event | None = None,
+    on_progress: OnProgress = lambda now: None,
+    on_round: OnRound | None = None,
 ) -> dict[str, Any]:
     warm_up(run.config)
     worker = Worker()
     worker.prepare(".")
     with closing(worker):
         run_training(
-            run, InlineActor(worker), lambda folder: None, stop or threading.Event(), on_progress
+            run,
+            InlineActor(worker),
+            lambda folder: None,
+            stop or threading.Event(),
+            on_progress,
+            on_round,
         )
     return read_summary(run.folder)

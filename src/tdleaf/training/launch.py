@@ -14,6 +14,7 @@ from tdleaf.actors.worker import Worker
 from tdleaf.cluster.jobs import ActorPool
 from tdleaf.cluster.options import ClusterOptions
 from tdleaf.config.build import build_config, settings_of, to_toml
+from tdleaf.config.code import check_code
 from tdleaf.config.effects import check_effects
 from tdleaf.config.privacy import public_opponent, public_settings
 from tdleaf.config.schema import Config
@@ -21,6 +22,7 @@ from tdleaf.config.sources import Source, merge
 from tdleaf.errors import InputError, reason_for
 from tdleaf.games.interface import load_game
 from tdleaf.models.file import FILE_NAME
+from tdleaf.plugins.plugin import Plugin
 from tdleaf.storage.files import write_text
 from tdleaf.storage.reports import untouched_reports
 from tdleaf.system.resources import usable_cores
@@ -32,6 +34,7 @@ from tdleaf.tracking.store import is_embedded_here
 from tdleaf.tracking.sync_process import SyncProcess
 from tdleaf.training.folder import (
     CONFIG,
+    PLUGINS,
     SUMMARY,
     check_free,
     lock_run_dir,
@@ -42,7 +45,7 @@ from tdleaf.training.folder import (
     write_summary,
 )
 from tdleaf.training.run import Run, resumed_run
-from tdleaf.training.state import Progress
+from tdleaf.training.state import OnRound, Progress
 
 OnProgress: TypeAlias = Callable[[Progress], None]
 Summary: TypeAlias = dict[str, Any]
@@ -57,19 +60,20 @@ def train(
     out: Path | None,
     cluster: ClusterOptions,
     on_progress: OnProgress = lambda now: None,
+    on_round: OnRound | None = None,
 ) -> tuple[Path, Summary]:
     starting_model.cache_clear()
     config = build_config(sources)
     check_effects(sources, [config])
-    if cluster.address is None:
-        load_game().check(config)
+    check_code(config)
+    load_game().check(config, is_local=cluster.address is None)
     folder = out.expanduser().absolute() if out else new_folder(Path("runs").absolute())
     with lock_run_dir(folder):
         check_free(folder)
         run = Run(folder, config, list(merge(sources)))
         write_config(run)
         try:
-            return folder, _launch(run, cluster, on_progress, is_stamped=not out)
+            return folder, _launch(run, cluster, on_progress, on_round, is_stamped=not out)
         finally:
             has_begun = EventLog(folder).path.exists()
             if not has_begun:  # so that the same command can be given again
@@ -81,6 +85,7 @@ def resume(
     changes: list[Source],
     cluster: ClusterOptions,
     on_progress: OnProgress = lambda now: None,
+    on_round: OnRound | None = None,
 ) -> tuple[Path, Summary]:
     folder = folder.expanduser().absolute()
     if not (folder / CONFIG).is_file():
@@ -89,7 +94,10 @@ def resume(
     with lock_run_dir(folder):
         run = resumed_run(folder, changes)
         if not run.is_finished:
-            return folder, _launch(run, cluster, on_progress, EventLog(folder).has_stamp())
+            check_code(run.config)
+            return folder, _launch(
+                run, cluster, on_progress, on_round, EventLog(folder).has_stamp()
+            )
         log.info("This run has spent its budget. A larger --minutes or --games extends it.")
         with SyncProcess(folder) as mlflow_sync:
             mlflow_sync.follow(folder)
@@ -97,7 +105,11 @@ def resume(
 
 
 def _launch(
-    run: Run, cluster: ClusterOptions, on_progress: OnProgress, is_stamped: bool
+    run: Run,
+    cluster: ClusterOptions,
+    on_progress: OnProgress,
+    on_round: OnRound | None,
+    is_stamped: bool,
 ) -> Summary:
     stop = threading.Event()
     if cluster.address is None:
@@ -111,7 +123,15 @@ def _launch(
                 pool.wait_until_ready()
                 log.info("Training with %d actors into %s", pool.live_actors, run.folder)
                 with stopping_on_signals(stop):
-                    run_training(run, pool, mlflow_sync.follow, stop, on_progress, None, is_stamped)
+                    run_training(
+                        run,
+                        pool,
+                        mlflow_sync.follow,
+                        stop,
+                        on_progress,
+                        on_round,
+                        is_stamped=is_stamped,
+                    )
     finally:
         summary = tracked_summary(run.folder) if (run.folder / SUMMARY).exists() else {}
     return summary
@@ -143,6 +163,7 @@ def run_training(
     follow: Callable[[Path], None],
     stop: threading.Event,
     on_progress: OnProgress,
+    on_round: OnRound | None = None,
     parent: Path | None = None,
     is_stamped: bool = False,
 ) -> str:
@@ -155,6 +176,7 @@ def run_training(
     run = run.planned_for(pool.expected_actors)
     folder, tracking = run.folder, run.config.tracking
     events, settings = EventLog(folder), public_settings(settings_of(run.config))
+    _keep_copies(plugins := check_code(run.config), folder)
     write_config(run)
     write_text(folder / _PUBLIC_CONFIG, to_toml(settings))
     stamp = folder.name if is_stamped else None
@@ -167,11 +189,13 @@ def run_training(
         events.end(status, names, reason=reason, better_snapshot=better_snapshot, upload_as=names)
 
     try:
-        status = TrainingLoop(run, pool, stop, on_progress).run()
+        status = TrainingLoop(run, pool, stop, on_progress, on_round).run()
     except BaseException as error:
         reason = reason_for(error)
         for opponent in run.config.sparring.opponents:
             reason = reason.replace(opponent, public_opponent(opponent))
+        for plugin in plugins:
+            reason = reason.replace(plugin.path, Path(plugin.path).name)
         # A full disk must not hide the first error.
         with suppress(OSError, InputError):
             mark_failed(folder, reason)
@@ -184,6 +208,14 @@ def run_training(
 
 def write_config(run: Run) -> None:
     write_text(run.folder / CONFIG, to_toml(settings_of(run.config)))
+
+
+def _keep_copies(plugins: list[Plugin], folder: Path) -> None:
+    """So that the run can go on, and its models can play, after the user has edited a file."""
+    for plugin in plugins:
+        if not plugin.given:
+            (folder / PLUGINS / plugin.digest).mkdir(parents=True, exist_ok=True)
+            write_text(folder / PLUGINS / plugin.digest / plugin.name, plugin.source)
 
 
 def tracked_summary(folder: Path) -> Summary:

@@ -1,5 +1,6 @@
 """The training loop: actors play rounds, the learner learns from them, and new weights go out."""
 
+import functools
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -9,15 +10,16 @@ from tdleaf.actors.specs import Rollout
 from tdleaf.cluster.jobs import ActorPool
 from tdleaf.config.forecast import learner_threads
 from tdleaf.errors import TdleafError
-from tdleaf.games.interface import Costs
-from tdleaf.learner.learner import DivergedError, Hyperparameters
+from tdleaf.games.interface import Costs, load_game
+from tdleaf.learner.learner import Hyperparameters
+from tdleaf.training.folder import BOOK
 from tdleaf.training.recorder import Learning, Recorder
 from tdleaf.training.replanning import Replanner
 from tdleaf.training.rounds import Round, Rounds
 from tdleaf.training.run import Run
 from tdleaf.training.sparring import next_node_limit
 from tdleaf.training.start import start_from
-from tdleaf.training.state import Progress
+from tdleaf.training.state import OnRound, Progress, Report
 from tdleaf.training.strength_checks import StrengthChecks
 
 _FIRST_CHECKPOINT_SECONDS = 3
@@ -31,9 +33,10 @@ class TrainingLoop:
         pool: ActorPool,
         stop: threading.Event,
         on_progress: Callable[[Progress], None],
+        on_round: OnRound | None = None,
     ) -> None:
         self._config, self._stop, self._on_progress = run.config, stop, on_progress
-        self._run, self._pool = run, pool
+        self._run, self._pool, self._on_round = run, pool, on_round
         start = start_from(run, run.machine(pool.expected_actors))
         self._state, self._learner = start.state, start.learner
         self._model = self._learner.model()
@@ -44,7 +47,10 @@ class TrainingLoop:
         self._next_checkpoint = start.state.seconds + min(
             _FIRST_CHECKPOINT_SECONDS, run.config.checkpoint.seconds
         )
-        self._rounds = Rounds(run.config, pool, start.state)
+        book = load_game().book(run.config, run.folder / BOOK)
+        keeps_moves = bool(on_round or run.config.keep.formats)
+        self._rounds = Rounds(run.config, pool, start.state, book, keeps_moves)
+        self._is_learning = False  # if an error then comes, the weights are half updated
         self._playing, self._timed_until = start.playing, time.monotonic()
 
     def run(self) -> str:
@@ -55,6 +61,7 @@ class TrainingLoop:
             self._recorder.wait_until_saved()
         with closing(self._checks), closing(self._learner), closing(self._recorder):
             try:
+                self._rounds.load_code(self._model)
                 self._timed_until = time.monotonic()
                 self._follow_the_cluster()
                 self._rounds.begin(self._playing, self._model)
@@ -62,10 +69,10 @@ class TrainingLoop:
                 for played_round, rollout in self._played_rounds():
                     self._learn(played_round, rollout)
                     self._rounds.start(self._model)
-            except DivergedError:
-                raise  # and the last checkpoint stands
+                    self._report(rollout)
             except TdleafError:
-                self._save("failed")
+                if not self._is_learning:  # or else the last checkpoint stands
+                    self._save("failed")
                 raise
             finally:
                 self._rounds.cancel()
@@ -84,8 +91,9 @@ class TrainingLoop:
         config, state = self._config, self._state
         hyper, threads = Hyperparameters.at(config, played_round.progress), self._threads
         started = time.monotonic()
+        self._is_learning = True
         error = self._learner.update(rollout.games, hyper, threads)
-        self._model = self._learner.model()
+        self._model, self._is_learning = self._learner.model(), False
         costs = Costs(rollout.cpu_seconds, self._learner.cpu_seconds)
         self._threads = learner_threads(config, costs, self._run.machine(self._pool.live_actors))
         state.count(rollout.games, sum(costs))
@@ -95,6 +103,15 @@ class TrainingLoop:
         self._recorder.note(played_round, rollout, learning)
         if config.sparring.opponents and config.sparring.follow:
             state.opponent_nodes = next_node_limit(state.opponent_nodes, rollout.games)
+
+    def _report(self, rollout: Rollout) -> None:
+        if self._on_round:
+            metrics, ratings = self._recorder.round_metrics(), self._checks.ratings
+            if ratings:
+                metrics |= ratings[max(ratings)].figures(load_game().scale())
+            log = functools.partial(self._recorder.events.metrics, self._state.games)
+            model = self._recorder.with_origin(self._model)
+            self._on_round(Report(self._config, rollout, model, metrics, log, self._stop.set))
 
     def _keep_time(self) -> None:
         before, self._timed_until = self._timed_until, time.monotonic()

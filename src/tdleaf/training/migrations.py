@@ -7,11 +7,11 @@ from tdleaf.storage.container import Contents
 _EPISODE_1 = np.dtype(
     {"names": ["length", "result"], "formats": ["i4", "i1"], "offsets": [0, 6], "itemsize": 16}
 )
-_STEP_2 = np.dtype({"names": ["reward"], "formats": ["i2"], "offsets": [38], "itemsize": 40})
+_STEP_2 = np.dtype({"names": ["reward"], "formats": ["i1"], "offsets": [38], "itemsize": 40})
 
 
 def add_rewards(contents: Contents) -> Contents:
-    """Version 2 has a reward in each stored step's two spare bytes. Before, games had a result."""
+    """Version 2 has a reward in a spare byte of each stored step. Before, games had a result."""
     header, tensors = contents
     episodes = tensors["learner/replay.episodes"].view(_EPISODE_1)
     ring = np.require(tensors["learner/replay.steps"], requirements="W")

@@ -5,13 +5,12 @@ import logging
 import shutil
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from importlib.metadata import version
 from typing import NamedTuple
 
 from tdleaf.actors.specs import Rollout
 from tdleaf.cluster.jobs import ActorPool
 from tdleaf.config.build import settings_of
-from tdleaf.config.privacy import public_origin
+from tdleaf.config.privacy import origin_of
 from tdleaf.errors import InputError
 from tdleaf.games.interface import load_game
 from tdleaf.games.trajectory import Trajectories
@@ -22,6 +21,7 @@ from tdleaf.rating.scale import Rating
 from tdleaf.storage.reports import publishing
 from tdleaf.system.provenance import provenance
 from tdleaf.tracking.events import EventLog
+from tdleaf.training.archive import Archive
 from tdleaf.training.checkpoints import Checkpoint, save_checkpoint
 from tdleaf.training.folder import CHECKPOINTS, write_summary
 from tdleaf.training.history import rating_summary
@@ -57,12 +57,16 @@ class Recorder:
         self._scheduled: dict[str, float] = {}
         self._writer = ThreadPoolExecutor(1, "checkpoints")
         self._writing: Future[None] | None = None
+        self._archive = Archive(run.folder, run.config, state.games)
+        self._round_window = Window(pool)
 
     def note(self, played_round: Round, rollout: Rollout, learning: Learning) -> None:
         hyper = learning.hyper
         staleness = self._state.games - len(rollout.games.episodes) - played_round.learned_from
         self._window.add(rollout.games, learning.error, staleness, learning.seconds)
+        self._round_window.add(rollout.games, learning.error, staleness, learning.seconds)
         self._latest = rollout.games
+        self._archive.add(rollout.transcripts)
         self._scheduled = {
             "search.depth": played_round.limit.depth or 0,
             "search.nodes": played_round.limit.nodes or 0,
@@ -75,6 +79,11 @@ class Recorder:
         }
         for fault in rollout.faults:
             log.warning("A game was truncated: %s", fault)
+
+    def round_metrics(self) -> dict[str, float]:
+        """Of the rounds since the last call."""
+        window, self._round_window = self._round_window, Window(self._pool)
+        return window.metrics() | self._scheduled | self._state.model_dump(include=_TOTALS)
 
     def log_if_due(self, model: Model) -> None:
         if self._window.seconds >= min(max(1, self._state.seconds / 50), 30):
@@ -116,7 +125,13 @@ class Recorder:
         tensors = frozen.enter_context(learner.frozen_state())
         checkpoint = Checkpoint(settings_of(run.config), run.given, state, tensors, playing)
         self._writing = self._writer.submit(
-            self._write, checkpoint, frozen, self.with_origin(model), dict(ratings), status
+            self._write,
+            self._archive.flush(),
+            checkpoint,
+            frozen,
+            self.with_origin(model),
+            dict(ratings),
+            status,
         )
         if status != "running":
             self.wait_until_saved()
@@ -134,9 +149,11 @@ class Recorder:
 
     def close(self) -> None:
         self._writer.shutdown()
+        self._archive.close()
 
     def _write(
         self,
+        keeping_games: Future[None],
         checkpoint: Checkpoint,
         frozen: ExitStack,
         model: Model,
@@ -145,6 +162,7 @@ class Recorder:
     ) -> None:
         run, state = self._run, checkpoint.state
         with frozen:
+            keeping_games.result()
             save_checkpoint(run.folder / CHECKPOINTS, checkpoint)
         save_model(model, run.folder / FILE_NAME)
         counters = state.model_dump(include=_SUMMARISED, exclude_none=True)
@@ -163,8 +181,6 @@ class Recorder:
             load_game().write_samples(model, self._latest, self._run.folder.name, folder)
 
     def with_origin(self, model: Model) -> Model:
-        origin = self._state.model_dump(include=_TOTALS)
-        origin |= {"tdleaf": version("tdleaf"), "settings": settings_of(self._run.config)}
-        if self._state.started_from:
-            origin["started_from"] = self._state.started_from
-        return dataclasses.replace(model, origin=public_origin(origin))
+        totals = self._state.model_dump(include=_TOTALS)
+        origin = origin_of(self._run.config, totals, self._state.started_from)
+        return dataclasses.replace(model, origin=origin)

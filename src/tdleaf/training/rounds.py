@@ -4,18 +4,18 @@ So actors play on while the learner takes a round, and what is played never depe
 it or how fast.
 """
 
-import itertools
 import math
 from collections import deque
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from tdleaf.actors.specs import Rollout, RolloutSpec
 from tdleaf.cluster.jobs import ActorPool
 from tdleaf.config.forecast import batch_count
 from tdleaf.config.schedules import value_at
 from tdleaf.config.schema import Config
-from tdleaf.games.trajectory import Trajectories
 from tdleaf.models.interface import Model
 from tdleaf.search.limits import Limit
 from tdleaf.training.state import RunState
@@ -33,46 +33,52 @@ class Round:
         return not wait(self.batches, seconds).not_done
 
     def rollout(self) -> Rollout:
-        parts = [batch.result() for batch in self.batches]
-        faults = tuple(fault for part in parts for fault in part.faults)
-        cpu_seconds = sum(part.cpu_seconds for part in parts)
-        return Rollout(Trajectories.join(part.games for part in parts), cpu_seconds, faults)
+        return Rollout.join([batch.result() for batch in self.batches])
 
 
 class Rounds:
-    def __init__(self, config: Config, pool: ActorPool, state: RunState) -> None:
+    def __init__(
+        self,
+        config: Config,
+        pool: ActorPool,
+        state: RunState,
+        book: np.ndarray | None,
+        keeps_moves: bool,
+    ) -> None:
         self.config = config  # it may be planned again between rounds
         self._pool, self._state = pool, state
+        self._book, self._keeps_moves = book, keeps_moves
         self._next_game = state.games
         self.in_play = deque[Round]()
         self._game_seconds = 0.1  # until some have been timed
 
     def start(self, model: Model) -> None:
         """Hand out the next round, if the budget has games left for it."""
-        config, search, first = self.config, self.config.search, self._next_game
+        config, first = self.config, self._next_game
         progress = config.progress(first, self._state.seconds)
         end = min(first + value_at(config.rounds.games, progress), config.games or math.inf)
         if end <= first:
             return
         self._next_game = end = int(end)
-        limit = Limit(
-            depth=value_at(search.depth, progress), nodes=value_at(search.nodes, progress) or None
-        )
-        weights = self._pool.broadcast(model)
-        whole = RolloutSpec(
-            seed=config.seed,
-            first_game=first,
-            games=end - first,
-            limit=limit,
-            play=config.play,
-            selective=search.selective,
-            quiescence=search.quiescence,
-            records_roots=config.td.rule == "td",
-            opponents=tuple(config.sparring.opponents),
+        whole = replace(
+            RolloutSpec.of(config, progress, range(first, end), self._book),
             opponent_nodes=round(self._state.opponent_nodes),
+            keeps_moves=self._keeps_moves,
         )
-        jobs = [self._pool.submit("rollout", batch, weights) for batch in self._cut(whole)]
-        self.in_play.append(Round(progress, limit, model, self._state.games, jobs))
+        parts = batch_count(whole.games, self._game_seconds, max(self._pool.live_actors, 1))
+        weights = self._pool.broadcast(model)
+        jobs = [self._pool.submit("rollout", batch, weights) for batch in whole.cut(parts)]
+        self.in_play.append(Round(progress, whole.limit, model, self._state.games, jobs))
+
+    def load_code(self, model: Model) -> None:
+        """Have the actors compile a user's evaluator, before the run's clock starts."""
+        if model.architecture.plugin():
+            spec, weights = RolloutSpec(0, 0, 1, Limit(depth=1)), self._pool.broadcast(model)
+            jobs = [
+                self._pool.submit("rollout", spec, weights) for _ in range(self._pool.live_actors)
+            ]
+            for job in jobs:
+                job.result()
 
     def begin(self, earlier: list[Model], latest: Model) -> None:
         """`earlier` holds the weights of the rounds that were in play, but for the newest."""
@@ -94,13 +100,3 @@ class Rounds:
         for unfinished in self.in_play:
             for batch in unfinished.batches:
                 batch.cancel()
-
-    def _cut(self, whole: RolloutSpec) -> list[RolloutSpec]:
-        """The learner takes a round as a whole, so how it is cut changes nothing but the speed."""
-        games = whole.games
-        parts = batch_count(games, self._game_seconds, max(self._pool.live_actors, 1))
-        cuts = [whole.first_game + games * part // parts for part in range(parts + 1)]
-        return [
-            replace(whole, first_game=start, games=stop - start)
-            for start, stop in itertools.pairwise(cuts)
-        ]

@@ -1,5 +1,6 @@
 """What a run is to do, settled and checked before anything starts."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +19,17 @@ from tdleaf.training.folder import CHECKPOINTS, CONFIG, SUMMARY, read_summary
 from tdleaf.training.state import RunState
 
 # The stored state was made under these, and means nothing under others.
-_FIXED = ("seed", "model.", "optimiser.kind", "replay.positions", "td.rule", "tracking.")
+_FIXED = (
+    "seed",
+    "model.",
+    "optimiser.kind",
+    "replay.positions",
+    "td.rule",
+    "play.book",
+    "tracking.",
+)
+
+log = logging.getLogger("tdleaf")
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,9 @@ def resumed_run(folder: Path, changes: list[Source]) -> Run:
     _check_fixed(stored, run.config)
     check_effects(changes, [run.config])
     _check_budget(run, stored, state.games, state.seconds)
+    before, now = stored["td.target"], run.config.td.target
+    if before != now and before.partition("#")[0] == now.partition("#")[0]:
+        log.warning("%s has been edited. The run goes on with the new code.", now.partition("#")[0])
     return run
 
 
@@ -145,7 +159,7 @@ def _without_planned(written: Source, config_from: Callable[[list[Source]], Conf
 
 def _check_fixed(stored: Settings, config: Config) -> None:
     for key, value in settings_of(config).items():
-        before = stored.get(key, value)
+        before = stored.get(key, value if KEYS[key].is_required() else KEYS[key].default)
         is_fixed = key.startswith(_FIXED) or (
             key == "sparring.opponents" and not (before and value)
         )

@@ -45,9 +45,16 @@ def start_from(run: Run, machine: Machine) -> Start:
 def warm_up(config: Config) -> None:
     """Compile what this run needs, or load it, so that no training time goes on that."""
     game = load_game()
-    model, spec = game.baseline(), RolloutSpec(seed=0, first_game=0, games=1, limit=Limit(depth=1))
-    games = game.actor().rollout(spec, model).games
+    from_scratch = config.model.model_copy(update={"init": "random"})
+    model = game.initial_model(config.model_copy(update={"model": from_scratch}))
+    spec = RolloutSpec(seed=0, first_game=0, games=1, limit=Limit(depth=1), keeps_moves=True)
+    rollout = game.actor().rollout(spec, model)
+    games, transcripts = rollout.games, rollout.transcripts
     with compile_lock():
+        if transcripts and "parquet" in config.keep.formats:
+            game.table(transcripts, config)
+        if transcripts:
+            game.text(transcripts, "")  # for the sample games too
         small = config.model_copy(update={"replay": ReplaySettings(batches=1, positions=10_000)})
         Learner(model, small, game.step_dtype).update(
             games, Hyperparameters(0.5, rate=0, replays=1)

@@ -1,7 +1,8 @@
 """Where a run stands, apart from its weights. It is all in each checkpoint."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from pydantic import BaseModel
 
@@ -9,7 +10,10 @@ from tdleaf.config.forecast import LAPTOP, Machine, Position
 from tdleaf.rating.scale import Rating
 
 if TYPE_CHECKING:
+    from tdleaf.actors.specs import Rollout
+    from tdleaf.config.schema import Config
     from tdleaf.games.trajectory import Trajectories
+    from tdleaf.models.interface import Model
 
 
 class RunState(BaseModel):
@@ -48,3 +52,17 @@ class Progress:
     seconds: float
     games_per_second: float
     rating: Rating | None  # the latest
+
+
+class Report(NamedTuple):
+    """Of one round, once it is learned."""
+
+    config: "Config"
+    rollout: "Rollout"
+    model: "Model"
+    metrics: dict[str, float]
+    log: Callable[[dict[str, float]], None]
+    stop: Callable[[], None]
+
+
+OnRound: TypeAlias = Callable[[Report], None]

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import chess
 
+from tdleaf.errors import PluginError
 from tdleaf.games.chess.rules.notation import from_chess_move
 from tdleaf.games.chess.rules.state import GameState
 from tdleaf.search.searcher import Searcher, SearchResult
@@ -65,9 +66,12 @@ class UciSearch(threading.Thread):
     def run(self) -> None:
         line: list[chess.Move] = []
         if self._game.move_count:
-            think(self._searcher, self._game, self._timer, self._after_depth)
-            self._report()
-            line = self._searcher.result().line
+            try:
+                think(self._searcher, self._game, self._timer, self._after_depth)
+                self._report()
+                line = self._searcher.result().line
+            except PluginError as error:
+                self._say(f"info string error: {' '.join(str(error).split())}")
         else:
             self._say(f"info depth 0 score {'mate' if self._game.position.checkers else 'cp'} 0")
         self._may_answer.wait()

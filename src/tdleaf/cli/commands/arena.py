@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit
 
 from tdleaf.cli import terminal
-from tdleaf.cli.options import AsJson, Clock, Depth, Nodes, OptionalModel, Seconds, option
+from tdleaf.cli.options import Allow, AsJson, Clock, Depth, Nodes, OptionalModel, Seconds, option
 from tdleaf.errors import InputError
 
 if TYPE_CHECKING:
@@ -60,6 +60,7 @@ def match(
     fresh: Annotated[
         bool, option("Start over, even if this match was stopped before.", "--fresh")
     ] = False,
+    allow: Allow = None,
     as_json: AsJson = False,
 ) -> None:
     """Play colour-paired games, at 5,000 nodes a move unless a limit is given."""
@@ -114,6 +115,7 @@ def suite(
     nodes: Nodes = None,
     clock: Clock = None,
     seconds: Seconds = None,
+    allow: Allow = None,
     as_json: AsJson = False,
 ) -> None:
     """Score a test suite, at 0.1 s a position unless a limit is given."""
@@ -156,6 +158,7 @@ def play(
     nodes: Nodes = None,
     clock: Clock = None,
     seconds: Seconds = None,
+    allow: Allow = None,
 ) -> None:
     """Play a game in the terminal. The model takes a second a move unless a limit is given."""
     import chess
@@ -174,7 +177,7 @@ def play(
     ConsoleGame(spec, board, chess.BLACK if black else chess.WHITE, pgn or Path("games.pgn")).run()
 
 
-def uci(model: OptionalModel = None) -> None:
+def uci(model: OptionalModel = None, allow: Allow = None) -> None:
     """Be a UCI engine, on standard input and output."""
     from tdleaf.models.lookup import read_model
 

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from typer import Argument
 
 from tdleaf.cli import terminal
-from tdleaf.cli.options import AsJson, Force, ModelName, OptionalModel, option
+from tdleaf.cli.options import Allow, AsJson, Force, ModelName, OptionalModel, option
 from tdleaf.errors import InputError
 
 _MAX_PERFT_DEPTH = 12
-_INSPECTED_GAMES = 100
+_INSPECTED_GAMES = 200
 
 
 def inspect(
@@ -19,6 +19,7 @@ def inspect(
         "piece_squares.png"
     ),
     force: Force = False,
+    allow: Allow = None,
 ) -> None:
     """Show where a model came from, its piece values, and its piece-square heat maps."""
     from tdleaf.models.lookup import model_path, read_model
@@ -31,9 +32,10 @@ def inspect(
 
     from tdleaf.actors.actor import ChessActor
     from tdleaf.actors.specs import RolloutSpec
-    from tdleaf.games.chess.pictures import is_piece_squares_png, piece_squares_png
+    from tdleaf.games.chess.pictures import PIXELS, piece_squares_png
     from tdleaf.models.insight import Insight
     from tdleaf.search.limits import Limit
+    from tdleaf.storage.reports import is_our_picture
 
     batch = RolloutSpec(seed=0, first_game=0, games=_INSPECTED_GAMES, limit=Limit(depth=3))
     insight = Insight(weights, ChessActor().rollout(batch, weights).games.steps)
@@ -48,29 +50,29 @@ def inspect(
     )
     terminal.print_table(["Piece", "Pawns", "Centipawns"], rows)
     picture = piece_squares_png(insight.piece_squares())
-    save_output(png, picture, model_path(model), force or is_piece_squares_png(png))
+    save_output(png, picture, model_path(model), force or is_our_picture(png, PIXELS))
     say(f"\nThe heat maps are in {terminal.typed(png)}")
 
 
 def export(
     model: ModelName,
-    file: Annotated[Path, Argument(metavar="FILE.json", help="Where to write.")],
+    file: Annotated[Path, Argument(metavar="FILE.json|FILE.bin", help="Where to write.")],
     force: Force = False,
 ) -> None:
-    """Write a linear model's piece-square tables as JSON, which also loads as a model."""
+    """Write a model's integer weights for another program: as JSON, or a net's as raw int16."""
+    from tdleaf.models.export import exported
     from tdleaf.models.lookup import model_path, read_model
-    from tdleaf.models.tables.json_file import tables_as_json
     from tdleaf.storage.files import save_output
 
-    if file.suffix.lower() != ".json":
-        raise InputError(f"{file}: the name must end in .json")
-    weights = read_model(model)
-    if weights.architecture.settings["kind"] != "linear":
-        raise InputError(
-            f"{model}: only a linear model has tables, and this is a {weights.architecture}"
-        )
-    save_output(file, tables_as_json(weights).encode(), model_path(model), force)
-    terminal.out.print(f"The tables are in {terminal.typed(file)}")
+    if file.suffix.lower() not in (".json", ".bin"):
+        raise InputError(f"{file}: the name must end in .json or .bin")
+    weights = read_model(model, needs_code=False)
+    try:
+        contents = exported(weights, file.suffix.lower())
+    except InputError as error:
+        raise InputError(f"{model}: {error}") from None
+    save_output(file, contents, model_path(model), force)
+    terminal.out.print(f"The weights are in {terminal.typed(file)}")
 
 
 def bench(
@@ -79,6 +81,7 @@ def bench(
         bool,
         option("Also time training, in one process and through Ray.", "--training/--no-training"),
     ] = True,
+    allow: Allow = None,
     as_json: AsJson = False,
 ) -> None:
     """Time the search beside Stockfish, and training through Ray beside one process."""
@@ -118,7 +121,8 @@ def perft(
 def _print_origin(origin: dict[str, Any], verb: str) -> None:
     say = terminal.out.print
     try:
-        spent = f"{origin['games']:,} games in {origin['seconds'] / 60:.1f} minutes"
+        spent = f"{origin['games']:,} games"
+        spent += f" in {origin['seconds'] / 60:.1f} minutes" if "seconds" in origin else ""
         say(f"{verb} by tdleaf {origin['tdleaf']}: {spent}")
         say("  " + ", ".join(f"{key}={value}" for key, value in origin["settings"].items()))
     except (AttributeError, KeyError, TypeError, ValueError):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from tdleaf.cli import terminal
-from tdleaf.cli.options import AsJson, Assignments, ConfigName, Force, Games, Minutes, option
+from tdleaf.cli.options import Allow, AsJson, Assignments, ConfigName, Force, Games, Minutes, option
 from tdleaf.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def plan(
         Path | None, option("Write it as a config with a budget of games.", metavar="FILE.toml")
     ] = None,
     force: Force = False,
+    allow: Allow = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what a run would do, and start nothing: its settings, games, memory and disk."""

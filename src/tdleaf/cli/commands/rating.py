@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from tdleaf.cli import terminal
-from tdleaf.cli.options import AsJson, Clock, Depth, Nodes, Seconds, option
+from tdleaf.cli.options import Allow, AsJson, Clock, Depth, Nodes, Seconds, option
 
 _USUAL_GAMES = 700_000  # over the squared margin; only for the progress bar
 
@@ -28,6 +28,7 @@ def rate(
     threads: Annotated[
         int | None, option("Games at once. Default: one for each core.", metavar="N")
     ] = None,
+    allow: Allow = None,
     as_json: AsJson = False,
 ) -> None:
     """Place models on the fixed Elo scale, at the scale's node limit unless a limit is given."""

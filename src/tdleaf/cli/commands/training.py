@@ -1,5 +1,6 @@
 """`train`, `resume`, `sweep` and `ui`."""
 
+import shlex
 import shutil
 import sys
 from collections.abc import Callable, Iterator
@@ -10,7 +11,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit
 
 from tdleaf.cli import terminal
-from tdleaf.cli.options import Actors, Address, Assignments, ConfigName, Games, Minutes, option
+from tdleaf.cli.options import (
+    Actors,
+    Address,
+    Allow,
+    Assignments,
+    ConfigName,
+    Games,
+    Minutes,
+    option,
+)
 
 if TYPE_CHECKING:
     from tdleaf.training.state import Progress
@@ -27,6 +37,7 @@ def train(
     actors: Actors = None,
     address: Address = None,
     assignments: Assignments = None,
+    allow: Allow = None,
 ) -> None:
     """Learn chess by self-play. With no arguments: a net, from nothing, for two minutes."""
     from tdleaf.cluster.options import ClusterOptions
@@ -47,6 +58,7 @@ def resume(
     actors: Actors = None,
     address: Address = None,
     assignments: Assignments = None,
+    allow: Allow = None,
 ) -> None:
     """Go on from a run's last checkpoint. A budget that is given is the new total."""
     from tdleaf.cluster.options import ClusterOptions
@@ -72,6 +84,7 @@ def sweep(
     actors: Actors = None,
     address: Address = None,
     assignments: Assignments = None,
+    allow: Allow = None,
 ) -> None:
     """Train a grid of settings, rate all the models on one scale, and report."""
     from tdleaf.cluster.options import ClusterOptions
@@ -137,13 +150,24 @@ def _conclude(folder: Path, summary: dict[str, Any]) -> None:
     say("{} after {games:,} games in {seconds:.0f} s.".format(summary["status"].title(), **summary))
     _print_rating(summary)
     say(f"The model is {terminal.typed(folder / 'model.safetensors')}\nNext:")
-    steps = (
-        [f"match {place} material", f"play {place}", "ui"] if is_finished else [f"resume {place}"]
-    )
+    allowing = _allowing(folder, is_finished)
+    playing = [f"match {place} material{allowing}", f"play {place}{allowing}", "ui"]
+    steps = playing if is_finished else [f"resume {place}{allowing}"]
     for step in steps:
         say(f"  {program} {step}")
     if not is_finished:
         raise Exit(1)
+
+
+def _allowing(folder: Path, is_finished: bool) -> str:
+    """The flags that name the run's code again. A finished model needs only its evaluator."""
+    from tdleaf.config.build import build_config
+    from tdleaf.config.code import names_to_allow
+    from tdleaf.config.sources import read_file
+    from tdleaf.training.folder import CONFIG
+
+    config = build_config([read_file(folder / CONFIG)], is_new=False)
+    return "".join(f" --allow {shlex.quote(name)}" for name in names_to_allow(config, is_finished))
 
 
 def _program() -> str:

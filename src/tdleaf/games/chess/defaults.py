@@ -61,11 +61,13 @@ def usual_settings(given: Settings) -> Settings:
     """For this kind of run, whatever its length. `given` is not checked yet."""
 
     def chosen(key: str) -> str:
-        return str(given.get(key)).lower()
+        return str(given.get(key, "")).lower()
 
     usual = _NET | ({} if given.keys() & BUDGET else {"minutes": DEFAULT_MINUTES})
-    if chosen("model.kind") in ("linear", "spline"):
+    if chosen("model.kind") in ("linear", "spline", "none"):
         usual |= _TABLES
+    if given.get("play.book"):
+        usual["play.opening_plies"] = 2  # or a small book would give the same games again
     if given.get("sparring.opponents"):
         knightcap = read_file(PRESETS / "knightcap.toml").settings
         usual |= {key: knightcap[key] for key in _SPARRING} | {"rounds.in_play": 2}

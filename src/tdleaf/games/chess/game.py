@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection
 
     import numpy as np
+    import pyarrow
 
     from tdleaf.config.forecast import Machine
     from tdleaf.config.schema import Config
@@ -68,29 +69,34 @@ class Chess:
         init = "shipped" if is_shipped else str(Path(name).expanduser().absolute())
         return _implied_by(read_model(name)) | {"init": init}
 
-    def check(self, config: Config) -> None:
+    def check(self, config: Config, is_local: bool) -> None:
         from tdleaf.arena.players.spec import engine_command
+        from tdleaf.games.chess.training_book import drawn_openings
 
-        for opponent in config.sparring.opponents:
+        for opponent in config.sparring.opponents if is_local else ():
             try:
                 engine_command(opponent)
             except InputError as error:
                 raise InputError(f"sparring.opponents: {error}") from None
+        if config.play.book:
+            drawn_openings(config)
 
     def initial_model(self, config: Config) -> Model:
-        from tdleaf.models.parameters import random_model
+        from tdleaf.models.evaluator.weights import with_evaluator
 
-        model = config.model
-        knots = 2 if model.kind == "linear" else model.knots
-        if is_mlflow_uri(model.init):
-            return starting_model(model.init)
-        if model.init != "random":
-            return material_model(knots) if model.init == "material" else read_model(model.init)
-        if model.kind == "net":
-            return random_model(
-                Nnue(**model.model_dump(include=set(Nnue.model_fields))), config.seed
-            )
-        return random_model(Tables(kind=model.kind, width=knots), config.seed)
+        return with_evaluator(_built_in_model(config), config.model.evaluator, config.seed)
+
+    def book(self, config: Config, file: Path | None) -> np.ndarray | None:
+        if not config.play.book:
+            return None
+        import chess
+
+        from tdleaf.actors.openings import positions_of
+        from tdleaf.games.chess.training_book import drawn_openings, kept_openings
+
+        return positions_of(
+            kept_openings(config, file) if file else map(chess.Board, drawn_openings(config))
+        )
 
     def baseline(self) -> Model:
         return material_model()
@@ -111,6 +117,16 @@ class Chess:
         values = Insight(model, games.steps).piece_values()
         return {f"piece_value/{name}": value for name, value in values.items()}
 
+    def table(self, transcripts: Trajectories, config: Config) -> pyarrow.Table:
+        from tdleaf.arena.tables import table_of
+
+        return table_of(transcripts, config.td.pawn)
+
+    def text(self, transcripts: Trajectories, name: str) -> str:
+        from tdleaf.arena.pgn import transcripts_to_pgn
+
+        return transcripts_to_pgn(transcripts, name)
+
     def write_samples(
         self, model: Model, games: Trajectories | None, name: str, folder: Path
     ) -> None:
@@ -122,6 +138,24 @@ class Chess:
         if games:
             picture = piece_squares_png(Insight(model, games.steps).piece_squares())
             (folder / "piece_squares.png").write_bytes(picture)
+
+
+def _built_in_model(config: Config) -> Model:
+    from tdleaf.models.evaluator.weights import EvaluatorAlone
+    from tdleaf.models.parameters import random_model
+
+    model = config.model
+    knots = 2 if model.kind == "linear" else model.knots
+    if is_mlflow_uri(model.init):
+        return starting_model(model.init)
+    if model.init != "random":
+        return material_model(knots) if model.init == "material" else read_model(model.init)
+    if model.kind == "net":
+        shape = model.model_dump(include=set(Nnue.model_fields) - {"evaluator"})
+        return random_model(Nnue(**shape), config.seed)
+    if model.kind == "none":
+        return random_model(EvaluatorAlone(kind="none"), config.seed)
+    return random_model(Tables(kind=model.kind, width=knots), config.seed)
 
 
 def _implied_by(model: Model) -> dict[str, Any]:

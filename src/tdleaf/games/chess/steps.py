@@ -17,7 +17,8 @@ STEP = record(
     player=np.uint8,  # to move at the root
     terminal=np.bool_,  # the leaf is a mate or a draw: its value is the sign of the score
     foreseen=np.bool_,  # the opponent's reply was the one that the search expected
-    reward=np.int16,  # the result for White on a game's last step, and otherwise 0
+    reward=np.int8,  # the result for White on a game's last step, and otherwise 0
+    bound=np.uint8,
 )
 
 

@@ -24,7 +24,7 @@ class Nnue(PieceSquareArchitecture):
         return self
 
     @property
-    def tensors(self) -> dict[str, TensorSpec]:
+    def own_tensors(self) -> dict[str, TensorSpec]:
         rows, width, buckets = PIECE_SQUARES * self.king_buckets, self.width, self.output_buckets
         return {
             "inputs": TensorSpec((rows, width), ACTIVATION_SCALE, 32767 // 33, decays=True),
@@ -36,8 +36,8 @@ class Nnue(PieceSquareArchitecture):
         }
 
     @property
-    def settings(self) -> dict[str, Any]:
-        return self.model_dump()
+    def own_settings(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"evaluator", "evaluator_size"})
 
     def initialise(self, weights: Tensors, rng: np.random.Generator) -> None:
         """Buckets start alike, and so do a team's units, so what one learns suits the others."""
@@ -58,7 +58,8 @@ class Nnue(PieceSquareArchitecture):
             factors["square"] = Factor.of("inputs", across_buckets, _ALONE)
         return factors | team_factors(self.width, self.king_buckets, self.output_buckets)
 
-    def __str__(self) -> str:
+    @property
+    def own_description(self) -> str:
         return (
             f"net {self.width} wide, king buckets {self.king_buckets}, "
             f"output buckets {self.output_buckets}"

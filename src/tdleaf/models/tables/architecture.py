@@ -22,14 +22,14 @@ class Tables(PieceSquareArchitecture):
         return self
 
     @property
-    def tensors(self) -> dict[str, TensorSpec]:
+    def own_tensors(self) -> dict[str, TensorSpec]:
         return {
             "inputs": TensorSpec((PIECE_SQUARES, self.width), CENTIPAWNS, 32767 // 16, decays=True),
             "offsets": TensorSpec((1,), CENTIPAWNS, 32767 // 16),
         }
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def own_settings(self) -> dict[str, Any]:
         return {"kind": self.kind, "knots": self.width}
 
     def initialise(self, weights: Tensors, rng: np.random.Generator) -> None:
@@ -43,7 +43,8 @@ class Tables(PieceSquareArchitecture):
         if by_piece(tensors["inputs"])[:, 1].any():
             raise ValueError("its rows for the opponent's pieces are not zero")
 
-    def __str__(self) -> str:
+    @property
+    def own_description(self) -> str:
         return f"{self.kind} with {self.width} knots"
 
 

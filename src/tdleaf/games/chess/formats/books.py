@@ -34,16 +34,19 @@ def read_book(path: Path, seed: int = 0) -> Iterator[chess.Board]:
     else:
         text = read_chess_text(path, LIMIT_MB)
         is_pgn = suffix == ".pgn" or re.match(r'\s*\[\w+ "', text)
-        boards = _pgn_games(path, text, rng) if is_pgn else _positions(path, text, rng)
+        boards = _pgn_games(path, text, rng) if is_pgn else read_positions(path, text, rng)
     first = list(itertools.islice(boards, _CHECKED_FIRST))
     if not first:
         raise InputError(f"{path}: it holds no positions past the start of a game")
     return itertools.chain(first, boards)
 
 
-def _positions(path: Path, text: str, rng: random.Random) -> Iterator[chess.Board]:
+def read_positions(
+    path: Path, text: str, rng: random.Random | None = None
+) -> Iterator[chess.Board]:
     lines = position_lines(path, text)
-    rng.shuffle(lines)
+    if rng:
+        rng.shuffle(lines)
     for number, line in lines:
         with located(path, f"line {number}"):
             yield playable(split_line(line)[0])

@@ -47,6 +47,7 @@ class GameText:
     moves_start: int
     end: int = 0
     tags: dict[str, str] = field(default_factory=dict)  # those that decide the first position
+    results: list[str] = field(default_factory=list)  # in its tag, and after its moves
 
 
 def split_games(text: str) -> Iterator[GameText]:
@@ -64,6 +65,7 @@ def split_games(text: str) -> Iterator[GameText]:
             is_over = kind == "result"
         if is_over:
             game.end = mark.start()
+            game.results += [mark[0]] * (kind == "result")
             if not _is_title(text, game):
                 yield game
             start = mark.start() if kind == "tag" else last
@@ -72,6 +74,7 @@ def split_games(text: str) -> Iterator[GameText]:
             game.start = game.start if names else mark.start()
             names.add(name)
             game.moves_start = last
+            game.results += [mark["value"].strip(' \t"]')] * (name == "result")
             if name in _NEEDED_TAGS:
                 game.tags[_NEEDED_TAGS[name]] = mark["value"].strip(' \t"]')
         after_gap = kind == "gap"

@@ -60,6 +60,14 @@ def set_up(
 
 
 @compiled
+def restart(game: GameState, position: Position) -> None:
+    """From a position that `set_up` has made."""
+    copy_record(position, game.position)
+    game.ply = 0
+    _arrive(game)
+
+
+@compiled
 def push(game: GameState, move: int) -> None:
     """Play one of `game.moves`."""
     copy_record(game.position, game.before)

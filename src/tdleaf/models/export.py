@@ -1,0 +1,28 @@
+"""A model's integers, for other programs. docs/formats.md has their arithmetic."""
+
+import json
+import struct
+
+from tdleaf.errors import InputError
+from tdleaf.models.interface import Model
+from tdleaf.models.tables.json_file import tables_as_json
+
+_MAGIC, _VERSION, _HEADER_BYTES = b"TDLF", 1, 64
+
+
+def exported(model: Model, suffix: str) -> bytes:
+    """`suffix` is .json or .bin."""
+    shape, specs = model.architecture.model_dump(), model.architecture.tensors
+    if "evaluator" in specs:
+        raise InputError("it has an evaluator in Python, so its weights alone would not play")
+    if suffix == ".bin":
+        if shape["kind"] != "net":
+            raise InputError(f"only a net is written as .bin, and this is {shape['kind']}")
+        sizes = shape["width"], shape["king_buckets"], shape["output_buckets"]
+        header = struct.pack("<4s4I", _MAGIC, _VERSION, *sizes).ljust(_HEADER_BYTES, b"\0")
+        return header + b"".join(model.tensors[name].astype("<i2").tobytes() for name in specs)
+    if shape["kind"] == "linear":
+        return tables_as_json(model).encode()
+    tensors = {name: model.tensors[name].tolist() for name in specs}
+    document = {"version": _VERSION, **shape, **tensors}
+    return f"{json.dumps(document, separators=(',', ':'))}\n".encode()

@@ -1,0 +1,34 @@
+"""What one weight of a chess model stands for, in words."""
+
+import chess
+
+from tdleaf.games.chess.rules.pieces import KIND_NAMES
+from tdleaf.models.interface import Architecture
+from tdleaf.models.piece_square import PieceSquareArchitecture
+
+
+def weight_name(architecture: Architecture, tensor: str, index: tuple[int, ...]) -> str:
+    """Squares are as a side sees them, as White."""
+    assert isinstance(architecture, PieceSquareArchitecture)
+    if tensor == "inputs":
+        return _input_name(architecture, *index)
+    if tensor == "outputs":
+        bucket, side, unit = index
+        return f"output of the {('mover', 'opponent')[side]}'s unit {unit}, in bucket {bucket}"
+    in_bucket = f", in bucket {index[0]}" if architecture.is_nnue else ""
+    return {
+        "bias": f"bias of unit {index[0]}",
+        "offsets": f"bonus for the side to move{in_bucket}",
+        "evaluator": f"weight {index[0]} of {architecture.evaluator.partition('#')[0]}",
+    }[tensor]
+
+
+def _input_name(architecture: PieceSquareArchitecture, row: int, column: int) -> str:
+    feature, king_bucket = divmod(row, architecture.king_buckets)
+    piece, square = divmod(feature, 64)
+    name = f"{KIND_NAMES[piece // 2]} on {chess.SQUARE_NAMES[square]}"
+    if architecture.is_nnue:
+        in_bucket = f", in king bucket {king_bucket}" if architecture.king_buckets > 1 else ""
+        return f"{('own', 'enemy')[piece % 2]} {name}, to unit {column}{in_bucket}"
+    stage = ("endgame", "middlegame")[column] if architecture.width == 2 else f"knot {column}"
+    return f"{name}, {stage}"

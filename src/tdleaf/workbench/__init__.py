@@ -1,0 +1,1 @@
+"""Training taken apart, for Python: models, games, a learner, callbacks and one update."""
