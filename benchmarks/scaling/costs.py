@@ -4,7 +4,6 @@ import functools
 import statistics
 import tempfile
 import time
-from concurrent.futures import wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import numpy as np
 import psutil
 
 from tdleaf.actors.actor import ready_actor
-from tdleaf.actors.specs import Rollout, RolloutSpec
+from tdleaf.actors.specs import RolloutSpec
 from tdleaf.actors.worker import Worker
 from tdleaf.cluster.connection import connected
 from tdleaf.config.schema import Config
@@ -159,38 +158,36 @@ def _checkpoint_seconds(learner: Learner) -> float:
 
 
 def ray_costs(model: Model) -> RayCosts:
-    """With real Ray actors that hand back recorded games at once."""
-
-    singles = played(model, 3)[0].split(1)
-    sizes = 25, 200
-    recorded = {size: Trajectories.join(singles[:size]) for size in sizes}
-
-    class StandIn(Worker):
-        def rollout(self, spec: RolloutSpec, model: Model) -> Rollout:
-            return Rollout(recorded[spec.games], 0)
+    """With a real actor and real games, which leave Ray's own code out of the caches."""
 
     def others() -> float:
         return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(True))
 
+    def clocks() -> np.ndarray:
+        return np.array([time.process_time(), others(), time.perf_counter()])
+
     with tempfile.TemporaryDirectory() as folder, connected(None, 1):
         from tdleaf.cluster.pool import RayActorPool
 
-        with RayActorPool(StandIn, folder, 1) as pool:
+        with RayActorPool(Worker, folder, 1) as pool:
             pool.wait_until_ready()
 
-            def per_batch(size: int, count: int = 400) -> np.ndarray:
-                spec, weights = RolloutSpec(0, 0, size, Limit(depth=1)), pool.broadcast(model)
-                before = np.array([time.process_time(), others(), time.perf_counter()])
-                for _ in range(count // 20):
-                    wait([pool.submit("rollout", spec, weights) for _ in range(20)])
-                return ([time.process_time(), others(), time.perf_counter()] - before) / count
+            def per_batch(size: int, count: int) -> np.ndarray:
+                """Each has new weights, as in a run that has a batch or two for each actor."""
+                weights = [pool.broadcast(model) for _ in range(count)]
+                spec, before = RolloutSpec(0, 0, size, Limit(depth=1)), clocks()
+                jobs = [pool.submit("rollout", spec, each) for each in weights]
+                playing = sum(job.result().cpu_seconds for job in jobs)
+                spent = clocks() - before
+                return (spent - [idle[0] * spent[2], idle[1] * spent[2] + playing, playing]) / count
 
             time.sleep(5)  # for the end of Ray's start-up
-            per_batch(sizes[1], 100)
-            small, large = map(per_batch, sizes)
-            before = time.process_time() + others()
-            time.sleep(3)
-            background = (time.process_time() + others() - before) / 3
+            before = clocks()
+            time.sleep(5)
+            idle = (clocks() - before)[:2] / 5
+            sizes = 25, 200
+            per_batch(sizes[0], 10)
+            small, large = per_batch(sizes[0], 150), per_batch(sizes[1], 50)
             broadcast = median_seconds(lambda: pool.broadcast(model), 21)
     per_game = np.maximum(large - small, 0) / (sizes[1] - sizes[0])
-    return RayCosts(*zip(small - sizes[0] * per_game, per_game, strict=True), broadcast, background)
+    return RayCosts(*zip(small - sizes[0] * per_game, per_game, strict=True), broadcast, idle.sum())

@@ -10,7 +10,7 @@ import pytest
 import tdleaf
 from tdleaf.learner.target_functions import apply, target_function
 from tdleaf.plugins.allowed import allow_function
-from tests.helpers import EXAMPLES
+from tests.helpers import EXAMPLES, ROOT
 
 SMALL = {"model.kind": "linear", "replay.positions": 10_000, "optimiser.games": 4}
 CAUGHT = []  # which Numba cannot compile
@@ -93,3 +93,15 @@ def test_a_slip_is_refused_before_training(settings, message):
     Path("mine.py").write_text("def rule(values): return values\ndef odd(lambd): pass\n")
     with pytest.raises(tdleaf.InputError, match=message):
         tdleaf.train(settings=settings)
+
+
+def test_the_tutorials_rule_compiles_and_caps_each_error(caplog):
+    page = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    Path("my_rule.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    settings = {"td.target": "my_rule.py:targets", "td.lambda": 0}
+    Path("game.pgn").write_text("1. e4 e5 2. Qh5 Nc6 3. Qxe5+ Nxe5 1-0")
+    moves = tdleaf.explain("material", pgn="game.pgn", settings=settings).moves
+    errors = np.array([move.td_error for move in moves])
+    assert np.abs(errors).max() > 0.5
+    assert [move.target - move.value for move in moves] == pytest.approx(errors.clip(-0.5, 0.5))
+    assert caplog.text == ""
