@@ -23,6 +23,7 @@ from tdleaf.tracking.download import starting_model
 
 WELL_USED = 0.8  # of the cores' time
 _FIXED_BYTES = 600 * MEGABYTE  # the driver's code, Ray's head and the MLflow sync
+_KEPT_PLY_BYTES = 28  # in either format
 _SPEED_LASTS_SECONDS = 3600
 
 
@@ -93,7 +94,9 @@ def _bytes_needed(config: Config, games: int) -> tuple[int, int]:
     memory = 2 * learner + 4 * weights * config.learner.shards + rounds + stored * step_bytes
     checkpoint = learner + min(stored, games * game.usual_steps) * step_bytes
     models = 2 * weights * (config.yardstick.checks + 2)
-    return _FIXED_BYTES + memory, 3 * checkpoint + models  # two are kept, and one is being written
+    kept = len({*config.keep.formats}) * games // config.keep.every * game.usual_steps
+    checkpoints = 3 * checkpoint  # two are kept, and one is being written
+    return _FIXED_BYTES + memory, checkpoints + models + kept * _KEPT_PLY_BYTES
 
 
 def _core_speed() -> float:
