@@ -1,34 +1,32 @@
 """How training games open: from the usual start or a book's position, and then at random."""
 
-import functools
-from collections.abc import Iterable
-
-import chess
 import numpy as np
 
 from tdleaf.actors.specs import RolloutSpec
 from tdleaf.arena.game_loop import GameRecord, go_on_at_random
-from tdleaf.arena.pgn import fen_of
-from tdleaf.games.chess.rules.notation import load_board, to_chess_move
-from tdleaf.games.chess.rules.position import POSITION
-from tdleaf.games.chess.rules.state import GAME_STATE, restart
+from tdleaf.games.engine import Board, Engine
+from tdleaf.games.hooks import restart
 from tdleaf.jit.decorators import compiled
 from tdleaf.jit.intrinsics import splitmix64
-from tdleaf.jit.records import Record, new, record
+from tdleaf.jit.records import Record, record
 
-OPENING = record(start=POSITION, seed=np.int64, number=np.int64, random_plies=np.int64)
 _TRIES = 16  # at one length; from some positions every line that is long enough ends the game
 
 
-def openings_of(batch: RolloutSpec) -> np.ndarray:
+def openings_of(engine: Engine, batch: RolloutSpec) -> np.ndarray:
     """Each depends on the run's seed and the game's number alone."""
-    openings, numbers = np.zeros(batch.games, OPENING), batch.first_game + np.arange(batch.games)
+    opening = record(
+        start=engine.state["position"], seed=np.int64, number=np.int64, random_plies=np.int64
+    )
+    openings, numbers = np.zeros(batch.games, opening), batch.first_game + np.arange(batch.games)
     openings["seed"], openings["number"] = batch.seed, numbers
-    if batch.starts is None:  # the odd ply lets both colours make the first move that is searched
-        openings["start"] = _usual_start()
-        openings["random_plies"] = batch.play.opening_plies + numbers % 2
+    openings["random_plies"] = batch.play.opening_plies
+    if batch.starts is None:
+        openings["start"] = engine.starts(batch.seed, numbers)
+        # The odd ply lets both colours make the first move that is searched.
+        openings["random_plies"] += numbers % 2 * (not engine.has_chance)
     else:
-        openings["start"], openings["random_plies"] = batch.starts, batch.play.opening_plies
+        openings["start"] = batch.starts
     return openings
 
 
@@ -42,22 +40,9 @@ def open_game(record: GameRecord, opening: Record) -> None:
         restart(record.game, opening.start)
 
 
-def opening_board(record: GameRecord, opening: Record) -> chess.Board:
-    open_game(record, opening)
-    board = chess.Board(fen_of(opening["start"]))
-    for move in record.moves[: record.plies]:
-        board.push(to_chess_move(move))
+def opening_board(engine: Engine, record: GameRecord, opening: Record) -> Board:
+    engine.bound(open_game)(record, opening)
+    board = engine.board_at(opening["start"])
+    for move in engine.line_of(record.moves[: record.plies].tolist()):
+        board.push(move)
     return board
-
-
-def positions_of(boards: Iterable[chess.Board]) -> np.ndarray:
-    game, packed = new(GAME_STATE), []
-    for board in boards:
-        load_board(game, board.copy(stack=False))
-        packed.append(game.position.tobytes())
-    return np.frombuffer(b"".join(packed), POSITION)
-
-
-@functools.cache
-def _usual_start() -> np.ndarray:
-    return positions_of([chess.Board()])

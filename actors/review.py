@@ -2,39 +2,39 @@
 
 from typing import NamedTuple
 
-import chess
 import numpy as np
 
 from tdleaf.actors.actor import prepare
 from tdleaf.actors.openings import opening_board, openings_of
 from tdleaf.actors.selfplay import summarise
 from tdleaf.actors.specs import RolloutSpec
-from tdleaf.arena.game_loop import GAME_RECORD, clear_moves, play_searched_move
+from tdleaf.arena.game_loop import clear_moves, new_record, play_searched_move
 from tdleaf.arena.players.builtin import ModelPlayer
 from tdleaf.arena.players.spec import PlayerSpec
 from tdleaf.games.chess.formats.scored_game import ScoredGame
-from tdleaf.games.chess.rules.notation import from_chess_move, load_board
+from tdleaf.games.engine import Board, Move
 from tdleaf.games.trajectory import EPISODE, Trajectories
-from tdleaf.jit.records import new
 from tdleaf.models.interface import Model
 
 
 class Searched(NamedTuple):
-    board: chess.Board
-    move: chess.Move  # that was played
-    line: list[chess.Move]
+    board: Board
+    move: Move  # that was played
+    line: list[Move]
 
 
 def review(
     model: Model, batch: RolloutSpec, given: ScoredGame | None
 ) -> tuple[Trajectories, list[Searched]]:
     """With no game given, the model plays the first of `batch`."""
-    player, record = ModelPlayer(PlayerSpec("learner", batch.limit), model), new(GAME_RECORD)
+    player = ModelPlayer(PlayerSpec("learner", batch.limit, model), model)
+    engine, bound, record = player.engine, player.engine.bound, new_record(player.engine)
     prepare(player, record, batch, model)
     player.new_game()
-    board = given.board.root() if given else opening_board(record, openings_of(batch)[0])
-    load_board(record.game, board)
-    clear_moves(record)
+    opening = openings_of(engine, batch)[0]
+    board = given.board.root() if given else opening_board(engine, record, opening)
+    engine.load(record.game, board)
+    bound(clear_moves)(record)
     moves, searched = given.board.move_stack if given else [], list[Searched]()
     while len(searched) < (
         len(moves) if given else batch.play.max_plies * (not record.game.ending)
@@ -42,10 +42,10 @@ def review(
         line = player.searcher.search(record.game).line
         move = moves[len(searched)] if given else line[0]
         searched.append(Searched(board.copy(stack=False), move, line))
-        play_searched_move(record, player.search, from_chess_move(record.game, move))
+        bound(play_searched_move)(record, player.search, engine.code_of(record.game, move))
         board.push(move)
     game = Trajectories(np.array(record.steps[: record.plies]), np.zeros(1, EPISODE))
-    summarise(record, game.steps, game.episodes[0])
+    bound(summarise)(record, game.steps, game.episodes[0])
     if given and given.result is not None:  # such as a resignation, which the board does not show
         game.steps["reward"][-1] = game.episodes["result"] = given.result
         game.episodes["terminated"] = True

@@ -4,12 +4,12 @@ import numpy as np
 
 from tdleaf.actors.openings import open_game
 from tdleaf.arena.game_loop import GameRecord, clear_moves, play_on
-from tdleaf.games.chess.rules.state import ONGOING, result_for_white
+from tdleaf.games.hooks import ONGOING, points
 from tdleaf.games.trajectory import NOTHING, Trajectories
 from tdleaf.jit.decorators import compiled
 from tdleaf.jit.intrinsics import copy_record
 from tdleaf.jit.records import Record
-from tdleaf.search.iterative_deepening import clear_search
+from tdleaf.search.hooks import clear_search
 from tdleaf.search.state import Search
 
 
@@ -51,8 +51,6 @@ def _play_for_nodes(search: Search, record: GameRecord, max_plies: int, steps: n
 @compiled
 def summarise(record: GameRecord, steps: np.ndarray, episode: Record) -> None:
     episode.length, episode.plies = len(steps), record.plies
-    episode.result = result_for_white(record.game)
-    if len(steps):
-        steps[-1].reward = episode.result
+    episode.result = np.sign(points(record.game))
     episode.terminated = record.game.ending != ONGOING
     episode.nodes = record.nodes[0] + record.nodes[1]

@@ -10,7 +10,7 @@ from tdleaf.actors.openings import opening_board
 from tdleaf.actors.selfplay import summarise
 from tdleaf.actors.specs import RolloutSpec
 from tdleaf.arena.players.builtin import BasePlayer
-from tdleaf.arena.players.spec import player_spec
+from tdleaf.arena.players.spec import in_one_game, player_spec
 from tdleaf.arena.referee import Referee
 from tdleaf.errors import TdleafError
 from tdleaf.games.trajectory import EPISODE, Trajectories
@@ -39,18 +39,19 @@ class Sparring:
 
     def play(self, learner: BasePlayer, batch: RolloutSpec, opening: np.void) -> Trajectories:
         """One game. If the opponent forfeits it, it is truncated and not won."""
-        record, number = self._referee.record, int(opening["number"])
+        engine, record, number = self._referee.engine, self._referee.record, int(opening["number"])
         name = batch.opponents[number // 4 % len(batch.opponents)]
         opponent = self._opponent(name, batch.opponent_nodes)
         is_white = number // 2 % 2 == 0  # `number % 2` decides who moves first
-        board = opening_board(record, opening)
+        board = opening_board(engine, record, opening)
         players = (learner, opponent) if is_white else (opponent, learner)
         outcome = self._referee.play(*players, board, batch.play.max_plies)
         self._note(name, "" if outcome.forfeiter is None else outcome.ending)
 
         steps = record.steps[int(board.turn != is_white) : record.plies : 2].copy()
         episodes = np.zeros(1, EPISODE)
-        summarise(record, steps, episodes[0])
+        engine.bound(summarise)(record, steps, episodes[0])
+        steps["reward"][-1:] = episodes["result"]  # the opponent may have made the last move
         return Trajectories(steps, episodes)
 
     def take_faults(self) -> tuple[str, ...]:
@@ -64,7 +65,9 @@ class Sparring:
 
     def _opponent(self, name: str, nodes: int) -> BasePlayer:
         if name not in self._obeyed:
-            self._engines[name] = engine = UciPlayer(player_spec(name, Limit()))
+            self._engines[name] = engine = UciPlayer(
+                *in_one_game([player_spec(name, Limit())], self._referee.engine.name)
+            )
             self._obeyed[name] = LimitProbe(engine).first_obeyed() or "nodes"
         limit = limit_of(self._obeyed[name], nodes)
         self._engines[name].spec = dataclasses.replace(self._engines[name].spec, limit=limit)

@@ -88,4 +88,4 @@ class Rollout:
 @dataclass(frozen=True)
 class EvalSpec:
     meeting: Meeting  # with a rung of the game's scale, or with its baseline
-    nodes: int  # for each move of the model, and of the baseline
+    limit: Limit  # of the model, and of the baseline

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from tdleaf.errors import TdleafError
-from tdleaf.models.interface import Model
 
 _MOST_FAILURES = 20
 _MOST_SPARE_COPIES = 2  # of a slow job; if all of them are slow, the job is, and not its actors
@@ -30,8 +29,8 @@ class ActorPool(Protocol):
     @property
     def repeated_jobs(self) -> int: ...
 
-    def broadcast(self, model: Model) -> Any:
-        """Something that stands for the model in a job's arguments."""
+    def broadcast(self, weights: Any) -> Any:
+        """Something that stands for them in a job's arguments."""
 
     def submit(self, method: str, *arguments: Any) -> Future[Any]:
         """Have some actor call a method of `Worker`."""

@@ -18,7 +18,6 @@ from tdleaf.cluster.jobs import JobQueue
 from tdleaf.cluster.options import MAX_ACTORS
 from tdleaf.cluster.supervisor import ActorSupervisor, RayActor, Timeouts
 from tdleaf.errors import TdleafError
-from tdleaf.models.interface import Model
 
 Nodes: TypeAlias = dict[str, dict[str, Any]]  # the live ones, by id
 
@@ -37,14 +36,14 @@ class RayActorPool:
     _turn = threading.Lock()
 
     def __init__(
-        self, worker: type, folder: str, max_actors: int | None = None, *, may_rent: bool = True
+        self, worker: type, setup: Any, max_actors: int | None = None, *, may_rent: bool = True
     ) -> None:
-        """`worker` is the class of each actor, and `folder` is where the user ran the command.
+        """`worker` is the class of each actor, and `setup` is what its `prepare` takes.
 
         An autoscaler is asked for `max_actors` CPUs if `may_rent`, and otherwise for one at most.
         """
         self._jobs = JobQueue()
-        self._folder, self._most = folder, max_actors or MAX_ACTORS
+        self._setup, self._most = setup, max_actors or MAX_ACTORS
         self._wanted = max_actors if max_actors and may_rent else 1
         self._worker: Any = ray.remote(worker)
         self._supervisors: list[ActorSupervisor] = []
@@ -99,9 +98,9 @@ class RayActorPool:
         self._wait_for_the_first(stop)
         self._wait_for_latecomers(stop)
 
-    def broadcast(self, model: Model) -> Any:
+    def broadcast(self, weights: Any) -> Any:
         """Each node fetches it once."""
-        return ray.put(model)
+        return ray.put(weights)
 
     def submit(self, method: str, *arguments: Any) -> Future[Any]:
         return self._jobs.add(method, *arguments)
@@ -215,6 +214,6 @@ class RayActorPool:
                 grant.release()
             return
         actor = RayActor(self._worker, node, grant)
-        supervisor = ActorSupervisor(actor, self._jobs, self._folder, Timeouts())
+        supervisor = ActorSupervisor(actor, self._jobs, self._setup, Timeouts())
         supervisor.start()
         self._supervisors, self._has_found_a_cpu = [*self._supervisors, supervisor], True

@@ -77,13 +77,13 @@ class RayActor:
 
 
 class ActorSupervisor(threading.Thread):
-    def __init__(self, actor: RayActor, jobs: JobQueue, folder: str, timeouts: Timeouts) -> None:
+    def __init__(self, actor: RayActor, jobs: JobQueue, setup: Any, timeouts: Timeouts) -> None:
         super().__init__(daemon=True)
         self.node_id, self.node_name = actor.node_id, actor.node_name
         self.is_placed = self.is_ready = self.is_stopped = False
         self.refusal = ""  # why this supervisor's node must not be used
         self.busy_seconds = 0.0
-        self._actor, self._jobs, self._folder, self._timeouts = actor, jobs, folder, timeouts
+        self._actor, self._jobs, self._setup, self._timeouts = actor, jobs, setup, timeouts
         self._usual_seconds = 0.0
 
     def run(self) -> None:
@@ -105,7 +105,7 @@ class ActorSupervisor(threading.Thread):
             theirs = self._wait(self._call("fingerprint"), self._timeouts.placing)
             self.is_placed, self.refusal = True, differences(theirs)
             if not self.refusal:
-                self._wait(self._call("prepare", self._folder), self._timeouts.compiling)
+                self._wait(self._call("prepare", self._setup), self._timeouts.compiling)
                 self.is_ready = True
         except (RayActorError, RayTaskError) as error:
             if isinstance(error, RayActorError) and not error.actor_init_failed:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdleaf.jit.records import record
-from tdleaf.models.interface import Architecture, Factor
+from tdleaf.models.interface import DenseArchitecture, Factor
 
 BLOCK = record(
     start=np.int64,  # in the flat weights
@@ -44,7 +44,7 @@ def moment_shapes(factors: dict[str, Factor]) -> dict[str, tuple[int, int, int]]
     return {name: (2, factor.view[0], factor.step_size) for name, factor in factors.items()}
 
 
-def cut_into_blocks(architecture: Architecture, factors: dict[str, Factor]) -> Blocks:
+def cut_into_blocks(architecture: DenseArchitecture, factors: dict[str, Factor]) -> Blocks:
     shapes = moment_shapes(factors).values()
     moments = list(itertools.accumulate(map(math.prod, shapes), initial=0))
     blocks, groups, spans = [], list[tuple[float, ...]](), [np.empty((0, 3), np.int64)]
@@ -86,7 +86,7 @@ def cut_into_blocks(architecture: Architecture, factors: dict[str, Factor]) -> B
 
 
 def _ranges(
-    architecture: Architecture, factors: dict[str, Factor]
+    architecture: DenseArchitecture, factors: dict[str, Factor]
 ) -> Iterator[tuple[str, int, int, int]]:
     """Each block's tensor, start and end, and that tensor's start."""
     first = 0

@@ -9,7 +9,7 @@ from tdleaf.jit.decorators import compiled, kernel
 from tdleaf.jit.records import Record, aligned_zeros, record
 from tdleaf.jit.simd import add_scaled
 from tdleaf.learner.blocks import Blocks, cut_into_blocks, moment_shapes
-from tdleaf.models.interface import Architecture, Tensors
+from tdleaf.models.interface import DenseArchitecture, Tensors
 
 _BETA1, _BETA2, _EPSILON = np.float32(0.9), np.float32(0.999), np.float32(1e-8)
 _ONE = np.float32(1)
@@ -37,7 +37,7 @@ class Optimiser(NamedTuple):
 
 
 def new_optimiser(
-    architecture: Architecture, weights: np.ndarray, average: np.ndarray, is_adam: bool
+    architecture: DenseArchitecture, weights: np.ndarray, average: np.ndarray, is_adam: bool
 ) -> tuple[Optimiser, Tensors]:
     """With its moments by name, for checkpoints."""
     factors = architecture.factors() if is_adam else {}

@@ -14,10 +14,12 @@ import pytest
 from hypothesis import strategies as st
 
 from tdleaf.arena.players.spec import find_program
+from tdleaf.games.interface import load_game
 from tdleaf.models.interface import Model
 from tdleaf.models.nnue.architecture import Nnue
 from tdleaf.models.tables.architecture import Tables, by_piece
 
+CHESS = load_game("chess")
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 EXAMPLES = ROOT / "examples"

@@ -10,12 +10,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from tdleaf.actors.actor import ready_actor
 from tdleaf.actors.specs import RolloutSpec
-from tdleaf.actors.worker import Worker
+from tdleaf.actors.worker import Setup, Worker
 from tdleaf.cluster.connection import connected
 from tdleaf.config.schema import Config
-from tdleaf.games.chess.game import Chess
+from tdleaf.games.interface import load_game
 from tdleaf.games.trajectory import Trajectories
 from tdleaf.learner.learner import Hyperparameters, Learner
 from tdleaf.learner.optimisers import UPDATE, new_optimiser, step_block
@@ -27,8 +26,9 @@ from tdleaf.models.parameters import dequantise
 from tdleaf.search.limits import Limit
 from tdleaf.storage.container import Format
 
-STEP = Chess().step_dtype
-actor = functools.cache(ready_actor)
+CHESS = load_game("chess")
+STEP = CHESS.engine.step
+actor = functools.cache(CHESS.actor)
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def learner_costs(config: Config, model: Model, depth: int) -> LearnerCosts:
     ideal += seconds_on_threads(blocks, 2)
     checkpoint = _checkpoint_seconds(learner)
 
-    learner._learn = lambda *_: None  # what is left is the part that no thread shares
+    learner.weights._learn = lambda *_: None  # what is left is the part that no thread shares
     small, large = update(8, 1, parts[0]), update(8, 1)
     serial_game = max(large - small, 0) / (3 * step)
     costs = LearnerCosts(
@@ -133,7 +133,7 @@ def learner_costs(config: Config, model: Model, depth: int) -> LearnerCosts:
         hand_off=max(update(8, 16, parts[0]) - small, 0) / 15,
         serial_round=max(small - step * serial_game, 0) + median_seconds(learner.model),
         serial_game=serial_game + median_seconds(lambda: Trajectories.join(parts)) / (4 * step),
-        records=median_seconds(lambda: Chess().metrics(model, games)),
+        records=median_seconds(lambda: CHESS.metrics(model, games)),
         checkpoint=checkpoint,
     )
     learner.close()
@@ -169,7 +169,7 @@ def ray_costs(model: Model) -> RayCosts:
     with tempfile.TemporaryDirectory() as folder, connected(None, 1):
         from tdleaf.cluster.pool import RayActorPool
 
-        with RayActorPool(Worker, folder, 1) as pool:
+        with RayActorPool(Worker, Setup.of(folder, "chess"), 1) as pool:
             pool.wait_until_ready()
 
             def per_batch(size: int, count: int) -> np.ndarray:

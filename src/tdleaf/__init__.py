@@ -1,9 +1,11 @@
-"""TD-Leaf(λ) for chess. Importing this starts nothing, and loads neither Ray nor MLflow."""
+"""TD-Leaf(λ) for chess and other games. Importing this loads neither Ray nor MLflow."""
 
 from tdleaf.api import (
     RatedPlayer,
+    ScoredPlayer,
     TrainedRun,
     allow,
+    check_game,
     check_gradient,
     explain,
     load_model,
@@ -29,9 +31,11 @@ __all__ = [
     "PluginError",
     "RatedPlayer",
     "Round",
+    "ScoredPlayer",
     "TdleafError",
     "TrainedRun",
     "allow",
+    "check_game",
     "check_gradient",
     "explain",
     "lambda_returns",

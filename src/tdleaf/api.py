@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tdleaf.errors import InputError
+from tdleaf.games.interface import load_game
 from tdleaf.workbench.callbacks import Callback, Round
 from tdleaf.workbench.games import Games
 from tdleaf.workbench.player import Player
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
 MATCH_GAMES, SPRT_GAMES = 200, 100_000
 RATING_MARGIN = 15
-_SELFPLAY_DEPTH, _CHECKED_POSITIONS = 3, 30
+_CHECKED_POSITIONS = 30
 _SELFPLAY_SETTINGS = ("search.", "play.", "td.rule", "td.pawn", "td.only_quiet", "td.tree_nodes")
 
 
@@ -50,6 +52,20 @@ class RatedPlayer:
     nodes: int | None  # for each of its moves; None under another kind of limit
     limit: str
     scale_version: int
+
+
+@dataclass(frozen=True)
+class ScoredPlayer:
+    """The mean score in a game for one. `score_low` and `score_high` bound a 95% interval."""
+
+    model: str
+    score: float
+    score_low: float
+    score_high: float
+    reached: dict[int, float]  # the share of the games that reach each milestone, such as a tile
+    games: int
+    nodes: int | None
+    limit: str
 
 
 def load_model(source: str | os.PathLike[str] | None = None) -> Player:
@@ -131,18 +147,19 @@ def selfplay(
     threads: int | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Games:
-    """Training games, with nothing learned from them. With no limit, the depth is 3."""
+    """Training games, with nothing learned from them. The usual depth is 3, or 1 for expectimax."""
     from tdleaf.config.build import build_config
     from tdleaf.config.effects import check_effects, keep_to
     from tdleaf.config.sources import Source, sources_from
     from tdleaf.models.lookup import read_model
+    from tdleaf.workbench.settings import usual_settings
 
     arguments = {"games": games, "seed": seed, "search.depth": depth, "search.nodes": nodes}
     sources = sources_from(None, ("settings", settings or {}), ("the arguments", arguments))
     keep_to(sources[0], _SELFPLAY_SETTINGS)
-    config = build_config([Source("", {"search.depth": _SELFPLAY_DEPTH}, is_typed=False), *sources])
-    check_effects(sources, [config])
     weights = model.model if isinstance(model, Player) else read_model(model)
+    config = build_config([Source("", usual_settings(weights), is_typed=False), *sources])
+    check_effects(sources, [config])
     from tdleaf.workbench.selfplay import SelfPlay
 
     return SelfPlay(config, threads).play(weights, 0, games, progress=0)
@@ -164,6 +181,13 @@ def check_gradient(evaluator: str | os.PathLike[str]) -> float:
 
     steps = selfplay("material", games=8, depth=1).trajectories.steps
     return gradient_check.check_gradient(plugin, steps[:: max(len(steps) // _CHECKED_POSITIONS, 1)])
+
+
+def check_game(game: str | os.PathLike[str]) -> str:
+    """As `tdleaf check`. Returns what it found, or raises an error that says what is wrong."""
+    from tdleaf.games.stock.checks import check_rules
+
+    return check_rules(load_game(_named(os.fspath(game)) or ""))
 
 
 def explain(
@@ -206,20 +230,26 @@ def match(
     threads: int | None = None,
     patience: float | None = None,
     fresh: bool = False,
+    game: str | None = None,
     on_pair: Callable[[MatchResult], None] = lambda result: None,
 ) -> MatchResult:
     """As `tdleaf match`. `on_pair` is given the result so far after each pair of games."""
     from tdleaf.arena.matches.plan import Match, refuse_idle
-    from tdleaf.arena.players.spec import PATIENCE, player_spec
+    from tdleaf.arena.players.spec import PATIENCE, in_one_game, player_spec
     from tdleaf.arena.statistics.pentanomial import Sprt
     from tdleaf.search.limits import limit_from
 
     limit = limit_from(depth, nodes, clock, seconds)
     limit_b = limit_from(depth_b, nodes_b, clock_b, default=limit)
     wait = PATIENCE if patience is None else patience
-    plan = Match(
+    specs = [
         player_spec(a.model if isinstance(a, Player) else a, limit, options_a, wait),
         player_spec(b.model if isinstance(b, Player) else b, limit_b, options_b, wait),
+    ]
+    first, second = in_one_game(specs, _named(game))
+    plan = Match(
+        first,
+        second,
         games=(SPRT_GAMES if sprt else MATCH_GAMES) if games is None else games,
         book=Path(book) if book else None,
         seed=seed,
@@ -239,7 +269,8 @@ def match(
         refuse_idle({"patience": patience}, "neither player is an outside engine")
     from tdleaf.arena.matches.runner import play_match
 
-    return play_match(plan, on_pair, fresh)
+    with load_game(first.game).blamed():
+        return play_match(plan, on_pair, fresh)
 
 
 def rate(
@@ -251,33 +282,40 @@ def rate(
     clock: str | None = None,
     seconds: float | None = None,
     threads: int | None = None,
+    game: str | None = None,
     on_games: Callable[[int], None] = lambda games: None,
-) -> RatedPlayer:
+) -> RatedPlayer | ScoredPlayer:
     """As `tdleaf rate`. `on_games` is given the number of games so far."""
-    from tdleaf.arena.ladder.rungs import chess_scale
     from tdleaf.arena.matches.plan import MAX_THREADS
-    from tdleaf.arena.players.spec import player_spec
-    from tdleaf.search.limits import Limit, limit_from
+    from tdleaf.arena.players.spec import in_one_game, player_spec
+    from tdleaf.search.limits import DEFAULT_LIMIT, limit_from
     from tdleaf.system.resources import usable_cores
 
-    scale = chess_scale()
-    limit = limit_from(depth, nodes, clock, seconds, default=Limit(nodes=scale.nodes))
-    player = player_spec(model.model if isinstance(model, Player) else model, limit)
+    given = player_spec(model.model if isinstance(model, Player) else model, DEFAULT_LIMIT)
+    (player,) = in_one_game([given], _named(game))
     if not 13 <= margin <= 1000:
         raise InputError(f"margin = {margin}: should be from 13 to 1,000 Elo")
     if threads is not None and not 1 <= threads <= MAX_THREADS:
         raise InputError(f"threads = {threads}: should be from 1 to {MAX_THREADS}")
     from tdleaf.arena.ladder.rater import rate_player
 
-    rating = rate_player(player, margin, threads or usable_cores(), on_games)
-    return RatedPlayer(
-        model=player.name,
-        **rating.figures(scale),
-        games=rating.games,
-        nodes=limit.nodes,
-        limit=str(limit),
-        scale_version=scale.version,
-    )
+    with load_game(player.game).blamed():
+        scale = load_game(player.game).scale()
+        limit = limit_from(depth, nodes, clock, seconds, default=scale.limit)
+        player = dataclasses.replace(player, limit=limit)
+        rating = rate_player(player, margin, threads or usable_cores(), on_games)
+    figures: dict[str, Any] = scale.figures(rating)
+    figures |= {"model": player.name, "games": rating.games, "nodes": limit.nodes}
+    if scale.measure == "score":
+        return ScoredPlayer(**figures, limit=str(limit), reached=rating.reached)
+    return RatedPlayer(**figures, limit=str(limit), scale_version=scale.version)
+
+
+def _named(game: str | None) -> str | None:
+    """A game that is named in a call may run."""
+    from tdleaf.config.code import allow_named
+
+    return game and allow_named("game", os.fspath(game))
 
 
 def _on_round(callback: Callable[[Round], Any] | None) -> Callback | None:

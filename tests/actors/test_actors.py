@@ -4,7 +4,7 @@ import chess
 import numpy as np
 import pytest
 
-from tdleaf.actors.actor import ChessActor
+from tdleaf.actors.actor import SearchingActor
 from tdleaf.actors.specs import RolloutSpec
 from tdleaf.config.schema import PlaySettings
 from tdleaf.errors import TdleafError
@@ -13,13 +13,13 @@ from tdleaf.models.tables.architecture import material_model
 from tdleaf.search.limits import Limit
 from tdleaf.search.searcher import Searcher
 from tdleaf.training.sparring import next_node_limit, own_score
-from tests.helpers import NET, board_of, fake_engine, noisy_model
+from tests.helpers import CHESS, NET, board_of, fake_engine, noisy_model
 
 BATCH = RolloutSpec(seed=5, first_game=0, games=8, limit=Limit(depth=3))
 
 
 def play(model=None, actor=None, **changes):
-    actor = actor or ChessActor()
+    actor = actor or SearchingActor(CHESS)
     try:
         return actor.rollout(dataclasses.replace(BATCH, **changes), model or read_model())
     finally:
@@ -31,7 +31,7 @@ def each_game(played):
 
 
 def test_a_game_depends_on_its_number_and_not_on_its_batch_or_actor():
-    used = ChessActor()
+    used = SearchingActor(CHESS)
     play(noisy_model(NET), used, limit=Limit(depth=5), games=1)
     assert each_game(play(actor=used, first_game=5, games=3)) == each_game(play())[5:]
 

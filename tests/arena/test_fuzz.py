@@ -11,7 +11,7 @@ import tdleaf
 from tdleaf.arena.openings import openings
 from tdleaf.arena.suite import read_suite
 from tdleaf.games.chess.formats.books import read_book
-from tests.helpers import STARTS
+from tests.helpers import CHESS, STARTS
 
 SAMPLES = {
     "book.epd": "\n".join(STARTS),
@@ -38,7 +38,7 @@ def test_spoiled_files(name):
             if name.startswith("suite"):
                 boards = [problem.board for problem in read_suite(Path(name))]
             else:
-                boards = list(itertools.islice(openings(read_book(Path(name)), 0), 6))
+                boards = list(itertools.islice(openings(CHESS, read_book(Path(name)), 0), 6))
         except tdleaf.InputError as error:
             assert str(error).startswith(name)
             return

@@ -5,18 +5,20 @@ import pytest
 
 import tdleaf
 from tdleaf.arena.ladder.games import fingerprint
-from tdleaf.arena.ladder.rungs import SCALE_FILE, chess_scale
-from tests.helpers import fake_engine
+from tdleaf.arena.ladder.rungs import SCALE_FILE
+from tests.helpers import CHESS, fake_engine
 from tests.helpers import tdleaf as command
 
 
 def test_the_scale_has_not_moved():
-    stored = json.loads(SCALE_FILE.read_text())["fingerprint"]
-    assert fingerprint() == stored, "the rungs play other moves now: see benchmarks/calibrate.py"
+    stored = json.loads((CHESS.ladder().folder / SCALE_FILE).read_text())["fingerprint"]
+    assert fingerprint(CHESS) == stored, (
+        "the rungs play other moves now: see benchmarks/calibrate.py"
+    )
 
 
 def test_every_strength_on_the_ladder_has_two_rungs_within_25_to_75_percent():
-    elos = np.array(list(chess_scale().rungs.values()))
+    elos = np.array(list(CHESS.scale().rungs.values()))
     assert (elos[0], np.all(np.diff(elos) > 0)) == (0, True)
     assert np.diff(elos).max() <= 400 * np.log10(3)
     assert elos[-1] > tdleaf.rate("shipped", margin=100).elo_high + 400

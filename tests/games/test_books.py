@@ -10,6 +10,7 @@ import pytest
 from tdleaf.arena.openings import openings
 from tdleaf.errors import InputError
 from tdleaf.games.chess.formats.books import read_book
+from tests.helpers import CHESS
 
 FENS = [
     "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1",
@@ -97,7 +98,7 @@ def test_polyglots_king_takes_rook_castles(every):
 
 @pytest.mark.parametrize("book", [None, [chess.Board(fen) for fen in FENS]])
 def test_no_opening_comes_twice(book):
-    boards = list(itertools.islice(openings(book, seed=1), 200))
+    boards = list(itertools.islice(openings(CHESS, book, seed=1), 200))
     assert len({board.epd() for board in boards}) == 200
     assert not book or boards[:2] == book
 

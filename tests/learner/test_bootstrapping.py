@@ -11,8 +11,7 @@ import chess
 import numpy as np
 import pytest
 
-from tdleaf.actors.actor import ChessActor
-from tdleaf.actors.openings import positions_of
+from tdleaf.actors.actor import SearchingActor
 from tdleaf.actors.specs import RolloutSpec
 from tdleaf.config.schema import PlaySettings
 from tdleaf.games.trajectory import AT_LEAST, AT_MOST, EXACTLY, NOTHING
@@ -22,7 +21,7 @@ from tdleaf.models.lookup import read_model
 from tdleaf.models.tables.architecture import by_piece, spline_model
 from tdleaf.search.limits import Limit
 from tdleaf.search.searcher import Searcher
-from tests.helpers import LINEAR, board_of, noisy_model
+from tests.helpers import CHESS, LINEAR, board_of, noisy_model
 from tests.learner.test_learner import GENERIC_STEP, RULE, learner_for
 from tests.search.test_search import minimax
 
@@ -38,9 +37,9 @@ def small_model():
 
 def one_search(model, fen, depth=2, **how):
     play = PlaySettings.model_construct(opening_plies=0, max_plies=1)
-    starts = positions_of([chess.Board(fen)])
+    starts = CHESS.engine.positions_of([chess.Board(fen)])
     batch = RolloutSpec(0, 0, 1, Limit(depth=depth), play, False, False, starts=starts, **how)
-    return ChessActor().rollout(batch, model).games
+    return SearchingActor(CHESS).rollout(batch, model).games
 
 
 def change_from(rule, games):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tdleaf.actors.actor import ChessActor
+from tdleaf.actors.actor import SearchingActor
 from tdleaf.actors.specs import RolloutSpec
 from tdleaf.config.build import build_config
 from tdleaf.config.schema import PlaySettings
@@ -15,15 +15,16 @@ from tdleaf.config.sources import Source
 from tdleaf.games.chess.steps import STEP
 from tdleaf.games.trajectory import Trajectories
 from tdleaf.learner.gradients import both_views
-from tdleaf.learner.learner import DivergedError, Hyperparameters, Learner
+from tdleaf.learner.learner import Hyperparameters, Learner
 from tdleaf.learner.optimisers import UPDATE, new_optimiser, step_block
+from tdleaf.learner.plan import DivergedError
 from tdleaf.learner.replay import Replay, steps_of
 from tdleaf.learner.target_functions import target_function
 from tdleaf.learner.targets import Rule, targets
 from tdleaf.models.nnue.architecture import Nnue
 from tdleaf.models.parameters import dequantise, zeros
 from tdleaf.search.limits import Limit
-from tests.helpers import LINEAR, NET, SHAPES, SPLINE, noisy_model
+from tests.helpers import CHESS, LINEAR, NET, SHAPES, SPLINE, noisy_model
 
 RULE = Rule(target_function("lambda"), 0.5, 1.0, n=1, stride=1, only_foreseen=False, score_gain=0.0)
 UNIT_GAIN = float(np.tanh(0.25))  # the value of a pawn at which J = tanh(output)
@@ -51,7 +52,7 @@ def games_of(shape, count=6):
     batch = RolloutSpec(
         seed=3, first_game=0, games=count, limit=Limit(depth=2), play=PlaySettings(max_plies=150)
     )
-    return ChessActor().rollout(batch, noisy_model(shape)).games
+    return SearchingActor(CHESS).rollout(batch, noisy_model(shape)).games
 
 
 def values_of(shape, weights, steps):

@@ -5,11 +5,11 @@ import pytest
 
 from tdleaf.rating.adaptive import EvalResult, Goal, rate
 from tdleaf.rating.estimate import rating_from
-from tdleaf.rating.scale import Scale
+from tdleaf.rating.scale import EloScale
 from tdleaf.rating.seeds import Estimate, mean_over_seeds
 
 RUNGS = {str(elo): elo for elo in range(0, 2500, 110)}
-SCALE = Scale(version=1, nodes=1, rungs=RUNGS, most_pairs=8192, intransitivity=[(0, 0)])
+SCALE = EloScale(version=1, nodes=1, rungs=RUNGS, most_pairs=8192, intransitivity=[(0, 0)])
 
 
 def player(elo, rng, draws=0.2):
@@ -27,7 +27,7 @@ def player(elo, rng, draws=0.2):
 def test_a_worked_example():
     """75% is 400 log10(3) = 191 Elo, and 4,000 games without draws give it ±12.4."""
     rating = rating_from(SCALE, {"1100": [125, 0, 750, 0, 1125]})
-    assert (rating.elo, rating.games) == (1291, 4000)
+    assert (rating.value, rating.games) == (1291, 4000)
     assert rating.margin == pytest.approx(12.4, abs=0.7)
 
 
@@ -35,7 +35,7 @@ def test_the_interval_covers_the_truth_and_reaches_its_goal():
     rng, covered = np.random.default_rng(1), []
     for elo in rng.uniform(0, 2400, 300):
         rating = rate(SCALE, player(elo, rng), Goal(margin=60))
-        covered.append(rating.elo_low <= elo <= rating.elo_high)
+        covered.append(rating.low <= elo <= rating.high)
         assert rating.margin <= 60 and rating.games < 330
     assert 0.92 <= np.mean(covered) <= 0.98
 
@@ -58,12 +58,12 @@ def test_a_freak_first_wave_does_not_lead_the_search_astray(first_pairs):
 
         rating = rate(SCALE, unlucky, Goal(margin=40), guess=elo)
         assert rating.margin <= 40
-        assert rating.elo == pytest.approx(elo, abs=80)
+        assert rating.value == pytest.approx(elo, abs=80)
 
 
 def test_a_player_beyond_the_ladder_gets_a_wide_interval():
     rating = rate(SCALE, player(9000, np.random.default_rng(3)), Goal(margin=60))
-    assert rating.elo_low > max(RUNGS.values()) + 400
+    assert rating.low > max(RUNGS.values()) + 400
     assert rating.margin > 200
 
 

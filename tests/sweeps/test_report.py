@@ -9,18 +9,24 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from tdleaf.config.build import build_config
+from tdleaf.rating.scale import EloScale, Rating
+from tdleaf.search.limits import Limit
 from tdleaf.sweeps.figures import heat_map, learning_curves
 from tdleaf.sweeps.grid import Cell
 from tdleaf.sweeps.report import description, write_report
 from tdleaf.sweeps.results import CellResult, Point, SeedResult
 
+RATED_ON = (
+    EloScale(version=1, rungs={"even": 300}, most_pairs=1, intransitivity=[]),
+    Limit(nodes=1000),
+)
 CONFIG = build_config([])
 SCHEDULES = [f"[[0, 0.125], [0.25, 0.375], [0.5, 0.625], [1, 0.{end}5]]" for end in range(5)]
 
 
 def curve(elo):
     return [
-        Point(games, games / 100, 80, at, at - 10, at + 30, at / 2000, 0.01, 0.99)
+        Point(games, games / 100, Rating(at, at - 10, at + 30, 80))
         for games, at in ((0, 20), (500, elo))
     ]
 
@@ -48,11 +54,11 @@ def columns(name, *keys):
 
 def test_the_files_hold_every_seed_and_point_and_users_text_stays_text(tmp_path):
     odd = "=$\\bad{$<b>"
-    write_report(grid({"model.init": [odd, "b"], "games": ["500"]}), tmp_path, 1000)
+    write_report(grid({"model.init": [odd, "b"], "games": ["500"]}), tmp_path, *RATED_ON)
     assert Path("results.csv").read_text().splitlines()[:2] == [
         "model.init,games_budget,seeds,elo,elo_low,elo_high,win_rate,win_rate_low,win_rate_high,"
         "games,cpu_seconds",
-        f"'{odd},500,2,300,290,330,0.15,0.01,0.99,500,5.0",
+        f"'{odd},500,2,300,290,330,0.5,0.4856,0.5431,500,5.0",
     ]
     assert columns("seeds.csv", "model.init", "seed", "elo")[1:] == [
         (f"'{odd}", "2", "350"),
@@ -77,7 +83,7 @@ def test_the_files_hold_every_seed_and_point_and_users_text_stays_text(tmp_path)
     ],
 )
 def test_no_label_is_overprinted_or_cut_off(axes):
-    tiles, curves = heat_map(grid(axes), 1000), learning_curves(grid(axes), 1000)
+    tiles, curves = heat_map(grid(axes), *RATED_ON), learning_curves(grid(axes), *RATED_ON)
     for figure in (tiles, curves):
         FigureCanvasAgg(figure)
         figure.draw_without_rendering()
@@ -90,9 +96,11 @@ def test_no_label_is_overprinted_or_cut_off(axes):
 
 
 def test_the_description_names_the_best_cell_and_fits_a_tag():
-    lines = description(grid({"td.lambda": ["a|b", "[[0, 0.4], [1, 0.7]]"]}), 1000).splitlines()
+    lines = description(
+        grid({"td.lambda": ["a|b", "[[0, 0.4], [1, 0.7]]"]}), *RATED_ON
+    ).splitlines()
     assert lines[0] == "Best: `td.lambda=0.4→0.7` with Elo 301 [291, 331]."
     assert lines[5].startswith(r"| `a\|b`")
-    long = description(grid({"td.n": list(map(str, range(1000)))}), 1000)
+    long = description(grid({"td.n": list(map(str, range(1000)))}), *RATED_ON)
     assert len(long) < 5000
     assert "`999`" in long and "all 1,000 cells" in long

@@ -117,7 +117,7 @@ def test_a_uri_is_a_model_even_in_a_project_that_was_moved(store, monkeypatch, t
     monkeypatch.chdir(shutil.move(tmp_path / "project", tmp_path / "moved"))
     before = dict(os.environ)
     config = build_config([Source("test", {"model.init": "models:/best/1"})])
-    assert load_game().initial_model(config).sha256 == FIRST.sha256
+    assert load_game("chess").initial_model(config).sha256 == FIRST.sha256
     assert public_settings(settings_of(config))["model.init"] == "models:/best/1"
     assert dict(os.environ) == before
     refusal = helpers.tdleaf("export", "models:/best/2", "out.json", status=2).stderr

@@ -5,7 +5,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from tdleaf.actors.worker import Worker
+from tdleaf.actors.worker import Setup, Worker
 from tdleaf.config.build import build_config
 from tdleaf.config.forecast import Machine
 from tdleaf.config.schedules import largest
@@ -28,7 +28,7 @@ def run_with(settings):
 def train(settings, actors, on_progress):
     """`on_progress` is given the pool too, and stops the run by returning True."""
     worker, stop = Worker(), threading.Event()
-    worker.prepare(".")
+    worker.prepare(Setup.of(".", "chess"))
     pool = InlineActor(worker)
     pool.live_actors = pool.expected_actors = actors
     with closing(worker):

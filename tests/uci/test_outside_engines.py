@@ -10,14 +10,14 @@ import psutil
 import pytest
 
 import tdleaf
-from tdleaf.actors.actor import ChessActor
+from tdleaf.actors.actor import SearchingActor
 from tdleaf.actors.specs import RolloutSpec
 from tdleaf.arena.players.spec import player_spec
 from tdleaf.arena.referee import Referee, player_for
 from tdleaf.config.schema import PlaySettings
 from tdleaf.models.tables.architecture import material_model
 from tdleaf.search.limits import Limit
-from tests.helpers import TDLEAF, fake_engine, needs, wait_for
+from tests.helpers import CHESS, TDLEAF, fake_engine, needs, wait_for
 
 # Much quicker to start than the fake engine. It plays the one move that these tests ask of it.
 QUICK = """#!/bin/sh
@@ -87,7 +87,7 @@ def test_an_engine_that_ignores_its_limit_is_refused(obeyed, limit, advice):
 
 
 def spar(opponent, nodes):
-    actor, play = ChessActor(), PlaySettings(max_plies=30)
+    actor, play = SearchingActor(CHESS), PlaySettings(max_plies=30)
     try:
         batch = RolloutSpec(
             0, 0, 4, Limit(depth=1), play, opponents=(opponent,), opponent_nodes=nodes
@@ -118,7 +118,7 @@ def test_a_fallen_flag_loses_only_to_a_side_that_can_mate(fen, result):
         player_for(player_spec(n, Limit(clock=0.1))) for n in (fake_engine("slow"), "random")
     )
     try:
-        assert Referee().play(late, other, chess.Board(fen)).result == result
+        assert Referee(CHESS.engine).play(late, other, chess.Board(fen)).result == result
     finally:
         late.close()
 

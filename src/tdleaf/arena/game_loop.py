@@ -1,34 +1,41 @@
 """The game loop. Training games, rating games and matches all go through it."""
 
+import functools
 from typing import TypeAlias
 
 import numpy as np
 
-from tdleaf.games.chess.rules.moves import NO_MOVE
-from tdleaf.games.chess.rules.state import GAME_STATE, ONGOING, GameState, push
-from tdleaf.games.chess.steps import STEP
+from tdleaf.games.engine import Engine
+from tdleaf.games.hooks import NO_MOVE, ONGOING, GameState, points, push
 from tdleaf.jit.decorators import compiled
 from tdleaf.jit.intrinsics import copy_record, monotonic_ns, splitmix64
-from tdleaf.jit.records import Record, record
-from tdleaf.search.iterative_deepening import begin, deepen, record_leaf
-from tdleaf.search.scores import MAX_DEPTH
+from tdleaf.jit.records import Record, new, record
+from tdleaf.search.hooks import begin, deepen, record_leaf
+from tdleaf.search.scores import MAX_DEPTH, MAX_PLIES
 from tdleaf.search.state import Search
 
-MAX_PLIES = 12_800  # the fifty-move rule ends every game before this
-
 GameRecord: TypeAlias = Record
-GAME_RECORD = record(
-    game=GAME_STATE,
-    plies=np.int64,  # since the opening
-    nodes=(np.int64, 2),  # by colour
-    nanoseconds=(np.int64, 2),  # that each colour has spent in `play_on`
-    records_roots=np.bool_,  # `steps` holds the positions played, not the leaves
-    # For each ply.
-    steps=(STEP, MAX_PLIES),
-    moves=(np.uint16, MAX_PLIES),
-    expected_replies=(np.uint16, MAX_PLIES),
-    depths=(np.uint8, MAX_PLIES),  # 0 if no search of ours chose the move
-)
+
+
+def new_record(engine: Engine) -> GameRecord:
+    return new(_game_record(engine))
+
+
+@functools.cache
+def _game_record(engine: Engine) -> np.dtype:
+    move = engine.state["moves"].base
+    return record(
+        game=engine.state,
+        plies=np.int64,  # since the opening
+        nodes=(np.int64, 2),  # by colour
+        nanoseconds=(np.int64, 2),  # that each colour has spent in `play_on`
+        records_roots=np.bool_,  # `steps` holds the positions played, not the leaves
+        # For each ply.
+        steps=(engine.step, MAX_PLIES),
+        moves=(move, MAX_PLIES),
+        expected_replies=(move, MAX_PLIES),
+        depths=(np.uint8, MAX_PLIES),  # 0 if no search of ours chose the move
+    )
 
 
 @compiled
@@ -79,7 +86,9 @@ def play_move(record: GameRecord, move: int) -> None:
     record.steps[ply].foreseen = True  # unless a reply says otherwise
     record.moves[ply], record.expected_replies[ply], record.depths[ply] = (move, NO_MOVE, 0)
     record.plies += 1
+    before = points(record.game)
     push(record.game, move)
+    record.steps[ply].reward = points(record.game) - before
 
 
 @compiled

@@ -3,55 +3,52 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
-import chess
-
-from tdleaf.arena.game_loop import GAME_RECORD, play_at_random
-from tdleaf.games.chess.rules.notation import game_from_board, to_chess_move
-from tdleaf.games.chess.rules.state import GameState
-from tdleaf.jit.records import new
-from tdleaf.models.tables.architecture import material_model
+from tdleaf.arena.game_loop import new_record, play_at_random
+from tdleaf.games.engine import Board
+from tdleaf.games.hooks import GameState
+from tdleaf.games.interface import Game
 from tdleaf.search.searcher import Searcher
 
-GENERATED_PLIES = 8
 _BALANCE_DEPTH = 4
 _TRIES = 200
 
 
-def openings(book: Iterable[chess.Board] | None, seed: int) -> Iterator[chess.Board]:
+def openings(game: Game, book: Iterable[Board] | None, seed: int) -> Iterator[Board]:
     """Without end. Searches are repeatable, so an opening played twice would count one game twice.
 
-    So a position that comes round again, as when a book runs out, gets a few random moves.
+    So a position that comes round again, as when a book runs out, gets a few random moves. In a
+    game of chance, each opening is the start, with other dice.
     """
-    shuffler, seen = _Shuffler(seed), set[int]()
-    start = chess.Board()
-    for board in itertools.cycle(book) if book is not None else itertools.repeat(start):
-        game = shuffler.start if book is None else game_from_board(board)
-        key = int(game.position.key)
+    engine, seen = game.engine, set[int]()
+    if engine.has_chance:
+        yield from (engine.board(seed=seed << 32 ^ number) for number in itertools.count())
+    shuffler = _Shuffler(game, seed)
+    for board in itertools.cycle(book) if book is not None else itertools.repeat(engine.board()):
+        state = shuffler.start if book is None else engine.state_of(board)
+        key = int(state.position.key)
         if book is None or key in seen:
-            board, key = shuffler.vary(board, game, GENERATED_PLIES if book is None else 2, seen)
+            board, key = shuffler.vary(
+                board, state, game.opening_plies if book is None else 2, seen
+            )
         seen.add(key)
         yield board
 
 
 class _Shuffler:
-    """Adds random moves after which a short search finds the material as it was."""
+    """Adds random moves after which a short search finds the balance as it was."""
 
-    def __init__(self, seed: int) -> None:
-        self.start = game_from_board(chess.Board())
+    def __init__(self, game: Game, seed: int) -> None:
+        self._engine = engine = game.engine
+        self.start, self._record = engine.state_of(engine.board()), new_record(engine)
         self._seed, self._draws = seed, itertools.count()
-        self._record = new(GAME_RECORD)
-        self._judge = Searcher(material_model(), hash_mb=0.25)
+        self._judge = Searcher(game.baseline(), hash_mb=0.25)
         self._judge.set_limits(depth=_BALANCE_DEPTH)
 
-    def vary(
-        self, board: chess.Board, game: GameState, plies: int, seen: set[int]
-    ) -> tuple[chess.Board, int]:
-        record = self._record
-        balance = 0 if game is self.start else self._judge.search(game).score
+    def vary(self, board: Board, state: GameState, plies: int, seen: set[int]) -> tuple[Board, int]:
+        record, play = self._record, self._engine.bound(play_at_random)
+        balance = 0 if state is self.start else self._judge.search(state).score
         for attempt in range(_TRIES):
-            goes_on = play_at_random(
-                record, game, self._seed, next(self._draws), plies + attempt // 20 * 2
-            )
+            goes_on = play(record, state, self._seed, next(self._draws), plies + attempt // 20 * 2)
             key = int(record.game.position.key)
             if (
                 goes_on
@@ -59,7 +56,7 @@ class _Shuffler:
                 and abs(self._judge.search(record.game).score - balance) < 50
             ):
                 varied = board.copy()
-                for move in record.moves[: record.plies].tolist():
-                    varied.push(to_chess_move(move))
+                for move in self._engine.line_of(record.moves[: record.plies].tolist()):
+                    varied.push(move)
                 return varied, key
-        return board, int(game.position.key)
+        return board, int(state.position.key)

@@ -70,6 +70,8 @@ def solve(
     spec: PlayerSpec, problems: list[Problem], on_solved: Callable[[int], None] = lambda count: None
 ) -> SuiteResult:
     """On every core, each position with empty tables."""
+    if spec.game != "chess":
+        raise InputError(f"{spec.name} plays {spec.game}, and test suites are for chess")
     examine(spec)
     result = SuiteResult()
     with closing(Parallel([player_for(spec) for _ in range(usable_cores())])) as parallel:
@@ -80,7 +82,7 @@ def solve(
 
 
 def _best_move(player: BasePlayer, problem: Problem) -> chess.Move:
-    referee = Referee()
+    referee = Referee(player.engine)
     outcome = referee.play(player, player, problem.board, max_plies=1)
     if not referee.record.plies:
         raise TdleafError(f"{player.spec.name} {outcome.ending}")

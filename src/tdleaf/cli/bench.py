@@ -20,6 +20,7 @@ from tdleaf.cluster.options import ClusterOptions
 from tdleaf.config.sources import Source
 from tdleaf.errors import TdleafError
 from tdleaf.games.chess.rules.notation import game_from_board, to_chess_move
+from tdleaf.games.interface import load_game
 from tdleaf.models.interface import Model
 from tdleaf.models.lookup import read_model
 from tdleaf.search.limits import Limit
@@ -112,8 +113,8 @@ def _bench_training() -> tuple[Figures, Model]:
 def _positions() -> list[chess.Board]:
     """From opening to endgame, and the same whatever model is timed."""
     player = player_for(PlayerSpec("shipped", Limit(nodes=2000), read_model()))
-    referee, boards = Referee(), []
-    for _, board in zip(range(_GAMES), openings(None, seed=0), strict=False):
+    referee, boards = Referee(player.engine), []
+    for _, board in zip(range(_GAMES), openings(load_game("chess"), None, seed=0), strict=False):
         referee.play(player, player, board, _UP_TO_PLY)
         for ply, move in enumerate(referee.record.moves[: referee.record.plies]):
             if ply % _EVERY_PLIES == 0:

@@ -14,7 +14,7 @@ from tdleaf.errors import InputError, TdleafError
 _INTERRUPTED = 130  # Typer's status for Ctrl-C
 
 app = typer.Typer(
-    help="Learn chess from nothing with TD-Leaf(λ), on a laptop or a Ray cluster.",
+    help="Learn chess and other games from nothing with TD-Leaf(λ), on a laptop or a Ray cluster.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -23,7 +23,10 @@ OptionalModel = Annotated[
     str | None, Argument(metavar="[MODEL]", help=f"{MODEL_HELP} Default: shipped.")
 ]
 ConfigName = Annotated[
-    str | None, Argument(metavar="[CONFIG]", help="A TOML file, or a preset's name.")
+    str | None, Argument(metavar="[CONFIG]", help="A TOML file, a preset's name, or a GAME.py.")
+]
+GameName = Annotated[
+    str | None, option("If no model says which it is. Default: chess.", "--game", metavar="GAME")
 ]
 AsJson = Annotated[bool, option("Print JSON, and nothing else.", "--json")]
 Force = Annotated[bool, option("Replace the file, if a different one is there.", "--force")]

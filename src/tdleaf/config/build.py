@@ -1,7 +1,9 @@
 """From what the user gave to a checked config, and from that back to TOML."""
 
 import os
+import pkgutil
 import re
+from pathlib import Path
 from typing import Any
 
 import tomli_w
@@ -12,11 +14,15 @@ from tdleaf.config.code import with_pinned_code
 from tdleaf.config.effects import fitted_defaults
 from tdleaf.config.forecast import LAPTOP, START, Machine, Position
 from tdleaf.config.schema import Config
-from tdleaf.config.sources import SAVED_MARK, Settings, Source, flatten, merge
+from tdleaf.config.sources import BUDGET, SAVED_MARK, Settings, Source, flatten, merge
 from tdleaf.errors import InputError
-from tdleaf.games.interface import load_game
+from tdleaf.games.interface import game_name, load_game
+from tdleaf.models.lookup import read_model, shipped_name
+from tdleaf.models.origin import experience
+from tdleaf.models.uris import is_mlflow_uri
 from tdleaf.validation import describe, key_of
 
+DEFAULT_MINUTES = 2
 _VERSION_LINE = f"{SAVED_MARK}1\n"
 
 
@@ -28,6 +34,8 @@ def build_config(
     With a budget of minutes, the defaults are planned for that machine, from `start` on.
     """
     given = with_pinned_code(merge(sources))
+    if "game" in given:
+        given["game"] = game_name(given["game"])
     if isinstance(book := given.get("play.book"), str) and book:
         given["play.book"] = os.path.abspath(os.path.expanduser(book))  # noqa: PTH100, PTH111
     if is_new:
@@ -42,9 +50,10 @@ def build_config(
 
 def _planned(given: Settings, machine: Machine, start: Position) -> Config:
     """Plans are made for a number of games. For minutes, it is as many as those would buy."""
-    game = load_game()
-    usual = game.defaults(given)
+    game = load_game(given.get("game", "chess"))
+    usual = game.defaults(given) | ({} if given.keys() & BUDGET else {"minutes": DEFAULT_MINUTES})
     draft = _checked(usual, given)
+    game.check_settings(draft)
     if draft.games:
         return _checked(usual | game.plan(draft, given.keys(), draft.games, None), given)
     assert draft.minutes
@@ -96,7 +105,7 @@ def _with_starting_point(given: Settings) -> Settings:
     if not isinstance(init, str):
         return given
     try:
-        implied = flatten({"model": load_game().starting_point(init)})
+        implied = _implied_by(init)
     except InputError as error:
         raise InputError(f"model.init: {error}") from None
     own = {key: given[key] for key in given.keys() & {"model.experience"}}
@@ -109,3 +118,18 @@ def _with_starting_point(given: Settings) -> Settings:
         ):
             raise InputError(f"{key} = {given[key]!r}, but model.init has {value!r}")
     return given | implied | own
+
+
+def _implied_by(init: str) -> Settings:
+    """The settings that a starting model brings with it."""
+    if init.lower() in ("random", "material"):
+        return {"model.init": init.lower()}
+    if is_mlflow_uri(init):  # by name, since tracking lies above the settings
+        model = pkgutil.resolve_name("tdleaf.tracking.download:starting_model")(init)
+    else:
+        model, init = (
+            read_model(init),
+            shipped_name(init) or str(Path(init).expanduser().absolute()),
+        )
+    own = model.architecture.settings | {"experience": experience(model.origin), "init": init}
+    return flatten({"game": model.game, "model": own})

@@ -19,7 +19,7 @@ from tdleaf.plugins.allowed import (
 )
 from tdleaf.plugins.plugin import Plugin
 
-CODE_KEYS = ("td.target", "model.evaluator")
+CODE_KEYS = ("td.target", "model.evaluator", "game")
 TARGET_ARGUMENTS = ("rewards", "values", "next_values", "lam", "gamma", "n")
 _BUILT_IN_ARGUMENTS = {
     "lambda": ("rewards", "next_values", "lam", "gamma"),
@@ -60,7 +60,8 @@ def check_code(config: Config) -> list[Plugin]:
         for opponent in config.sparring.opponents:
             check_program(opponent)
     plugins = []
-    for key, text in zip(CODE_KEYS, (config.td.target, config.model.evaluator), strict=True):
+    texts = config.td.target, config.model.evaluator, config.game
+    for key, text in zip(CODE_KEYS, texts, strict=True):
         if reference := Reference.parse(text):
             with _under(key):
                 plugins.append(find(reference))
@@ -69,7 +70,7 @@ def check_code(config: Config) -> list[Plugin]:
 
 
 def names_to_allow(config: Config, only_to_play: bool) -> list[str]:
-    texts = [config.model.evaluator] + ([] if only_to_play else [config.td.target])
+    texts = [config.game, config.model.evaluator] + ([] if only_to_play else [config.td.target])
     files = [find(each).path for each in map(Reference.parse, texts) if each and is_allowed(each)]
     programs = [] if only_to_play else config.sparring.opponents
     return [*dict.fromkeys(files), *(name for name in programs if not is_known_engine(name))]

@@ -8,6 +8,7 @@ from tdleaf.config.schedules import largest, points_of, value_at
 from tdleaf.config.schema import Config
 from tdleaf.config.sources import Source, check_key
 from tdleaf.errors import InputError
+from tdleaf.games.interface import load_game
 from tdleaf.search.scores import MAX_DEPTH
 
 
@@ -25,6 +26,17 @@ def idle_settings(config: Config) -> dict[str, str]:
         ),
         (not td.learns_scores, "td.rule = 'rootstrap' or 'treestrap'", ["td.only_quiet"]),
         (td.rule != "treestrap", "td.rule = 'treestrap'", ["td.tree_nodes"]),
+        (
+            config.game != "chess" and kind == "linear",
+            "model.kind = 'net'",
+            [
+                "optimiser.games",
+                "optimiser.decay",
+                "optimiser.average",
+                "learner.threads",
+                "learner.shards",
+            ],
+        ),
         (not config.play.book, "play.book", ["play.book_openings"]),
         (not config.keep.formats, "keep.formats", ["keep.every"]),
         (kind != "spline", "model.kind = 'spline'", ["model.knots"]),
@@ -51,7 +63,8 @@ def idle_settings(config: Config) -> dict[str, str]:
             ["yardstick.share", "yardstick.nodes"],
         ),
     ]
-    return {key: needed for is_idle, needed, keys in rules if is_idle for key in keys}
+    idle = {key: needed for is_idle, needed, keys in rules if is_idle for key in keys}
+    return idle | dict.fromkeys(load_game(config.game).idle_settings(), "another game")
 
 
 def check_effects(sources: Iterable[Source], configs: Iterable[Config]) -> None:

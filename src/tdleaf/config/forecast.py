@@ -57,7 +57,9 @@ def forecast(config: Config, machine: Machine, start: Position = START) -> list[
     rating = _rating_share(config, machine)
     changes = {time for schedule in schedules for time, _ in points_of(schedule) if time > first}
     for begin, end in itertools.pairwise(sorted({first, *changes, 1})):
-        costs = Costs(*(cost / machine.speed for cost in load_game().costs(config, begin)))
+        costs = Costs(
+            *(cost / machine.speed for cost in load_game(config.game).costs(config, begin))
+        )
         threads = learner_threads(config, costs, machine)
         pace = _seconds_a_game(config, begin, costs, machine.cores, threads, rating)
         games = (end - begin) * (config.games or 60 * (config.minutes or 0) / pace)
@@ -99,7 +101,7 @@ def busy_share(stretches: list[Stretch], cores: int) -> float:
 
 def _rating_share(config: Config, machine: Machine) -> float:
     """Of the run's CPU time. The final rating comes after the budget, and has the other half."""
-    by_games = (config.games or 0) * sum(load_game().costs(config, 0.5))
+    by_games = (config.games or 0) * sum(load_game(config.game).costs(config, 0.5))
     cpu_seconds = by_games or 60 * (config.minutes or 0) * machine.cores
     most = config.yardstick.checks * MOST_CHECK_SECONDS / cpu_seconds
     return min(config.yardstick.share / 2, most)

@@ -13,7 +13,7 @@ from tdleaf.config.schedules import Fraction, Schedule
 from tdleaf.models.sizes import MAX_BUCKETS, MAX_KNOTS, MAX_WIDTH, WIDTH_STEP, Kind, KingBuckets
 from tdleaf.plugins.allowed import Reference
 from tdleaf.search.limits import MAX_NODES
-from tdleaf.search.scores import MAX_DEPTH, MAX_TREE_NODES
+from tdleaf.search.scores import MAX_DEPTH, MAX_PLIES, MAX_TREE_NODES
 
 MAX_GAMES = 10**12
 MAX_ROUND_GAMES = 65_536
@@ -122,8 +122,8 @@ class TdSettings(Section):
 
 
 class OptimiserSettings(Section):
-    kind: Literal["adam", "sgd"] = Field("adam", title="optimizer")
-    """Adam on the mean gradient, or the textbook's plain step along the summed one."""
+    kind: Literal["adam", "sgd", "coherence"] = Field("adam", title="optimizer")
+    """Adam; the textbook's plain step; or, for tables of features, temporal coherence."""
     rate: Schedule[Annotated[float, Field(ge=0)]] = Field(title="learning rate")
     """α, the step size."""
     games: int = Field(ge=1, le=MAX_STEP_GAMES, title="batch size")
@@ -157,7 +157,7 @@ class PlaySettings(Section):
     """A file of openings to start from, as for matches. `play.opening_plies` is then 2."""
     book_openings: int = Field(10_000, ge=1, le=1_000_000, title="opening suite size")
     """The most openings that are drawn from the book. Games take them in turn."""
-    max_plies: int = Field(400, ge=2, le=2000, title="truncation limit")
+    max_plies: int = Field(400, ge=2, le=MAX_PLIES, title="truncation limit")
     """A game is truncated here, and bootstraps from its last value."""
 
 
@@ -214,6 +214,8 @@ class TrackingSettings(Section):
 
 
 class Config(Section):
+    game: str = Field("chess", title="environment")
+    """`chess`, `2048`, `backgammon`, or a game of your own as `FILE.py`."""
     seed: int = Field(0, ge=0, lt=2**63, title="random seed")
     """Decides the starting weights, the openings and the replay's draws."""
     games: int | None = Field(None, ge=1, le=MAX_GAMES, title="episodes")

@@ -11,7 +11,7 @@ from tdleaf.games.interface import Costs
 
 _MOST_SHARDS = 16
 _SHARD_GAMES, _FEWEST_SHARD_GAMES = 14, 10  # smaller shards spend their time on being added up
-_SMALLEST_ROUND = 96
+_SMALLEST_ROUND = 3 / 8  # of the usual size
 _LEAST_ROUND_SECONDS = 0.15
 _DRIVER_LOAD = 0.4  # the share of the driver's time for sending batches
 _STALENESS = 0.1  # a round's games, over all that the model has learned from
@@ -49,12 +49,15 @@ def step_shape(
 
 
 def round_games(
-    stage: Stage, step: int, run_games: int, learned_from: float, machine: Machine | None
+    stage: Stage, step: int, usual: int, length: float, learned_from: float, machine: Machine | None
 ) -> int:
-    """Whole steps. Rounds start small, since stale weights do most harm while they change fast."""
-    games = 256 * max(run_games / 80_000, 1) ** 0.75
+    """Whole steps. Rounds start small, since stale weights do most harm while they change fast.
+
+    `usual` is the size for a run whose `length` is 1.
+    """
+    games = usual * max(length, 1) ** 0.75
     if machine:
         seconds = max(_LEAST_ROUND_SECONDS, machine.cores * DISPATCH_SECONDS / _DRIVER_LOAD)
         games = max(games, seconds * machine.cores / sum(stage.costs))
-    games = max(min(games, _STALENESS * learned_from), _SMALLEST_ROUND)
+    games = max(min(games, _STALENESS * learned_from), _SMALLEST_ROUND * usual)
     return step * max(min(round(games / step), MAX_ROUND_GAMES // step), 1)

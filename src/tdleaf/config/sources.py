@@ -80,6 +80,8 @@ def sources_from(
     config: str | Path | None, *overrides: tuple[str, Mapping[str, Any]]
 ) -> list[Source]:
     """A file's settings, then each set of overrides. An override of None is no override."""
+    if str(config).lower().endswith(".py"):  # a game of the user's own
+        config, overrides = None, ((str(config), {"game": config}), *overrides)
     sources = [] if config is None else [read_file(config)]
     return sources + [Source(name, typed_settings(tables, name)) for name, tables in overrides]
 

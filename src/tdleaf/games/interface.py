@@ -9,20 +9,34 @@ import functools
 import pkgutil
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from tdleaf.errors import InputError
+from tdleaf.plugins.allowed import Reference, find, pinned
+
 if TYPE_CHECKING:
     from collections.abc import Collection
+    from contextlib import AbstractContextManager
     from pathlib import Path
 
     import numpy as np
     import pyarrow
 
     from tdleaf.actors.specs import EvalSpec, Rollout, RolloutSpec
+    from tdleaf.arena.ladder.rungs import Ladder
     from tdleaf.config.forecast import Machine
     from tdleaf.config.schema import Config
+    from tdleaf.games.engine import Engine
     from tdleaf.games.trajectory import Trajectories
     from tdleaf.models.interface import Model
+    from tdleaf.plugins.plugin import Plugin
     from tdleaf.rating.adaptive import EvalResult
     from tdleaf.rating.scale import Scale
+
+# By name, so that nothing that uses a game imports it.
+_BUILT_IN = {
+    "chess": "tdleaf.games.chess.game:Chess",
+    "2048": "tdleaf.games.twenty48.game:Twenty48",
+    "backgammon": "tdleaf.games.backgammon.game:Backgammon",
+}
 
 
 class Costs(NamedTuple):
@@ -43,18 +57,33 @@ class Actor(Protocol):
 
 
 class Game(Protocol):
-    baseline_name: str
+    name: str
+    players: int
+    plugin: Plugin | None  # the file of a user's game
+    speaks_uci: bool
+    uses_alpha_beta: bool  # or else expectimax
+    baseline_name: str | None  # if a run's checks play the baseline too
     usual_steps: int  # in one training game
+    opening_plies: int  # random ones, in a match
 
     @property
-    def step_dtype(self) -> np.dtype:
-        """With the fields that `tdleaf.games.trajectory` lists."""
+    def engine(self) -> Engine:
+        """Its compiled side, which is slow to import."""
 
     def are_sound(self, steps: np.ndarray) -> bool:
         """Whether steps that were read from a file are safe to give to compiled code."""
 
+    def blamed(self) -> AbstractContextManager[None]:
+        """Around compiled code, so that a fault in a user's game names its file."""
+
     def defaults(self, given: dict[str, Any]) -> dict[str, Any]:
         """Settings that make a whole config of the user's, which are not checked yet."""
+
+    def check_settings(self, config: Config) -> None:
+        """Refuse those that this game cannot follow."""
+
+    def idle_settings(self) -> list[str]:
+        """Those that mean nothing in this game."""
 
     def plan(
         self, draft: Config, given: Collection[str], games: int, machine: Machine | None
@@ -70,9 +99,6 @@ class Game(Protocol):
     def speed(self) -> float:
         """Of this machine's cores, measured by playing for about two seconds."""
 
-    def starting_point(self, name: str) -> dict[str, Any]:
-        """The `model` settings that `model.init = name` implies."""
-
     def check(self, config: Config, is_local: bool) -> None:
         """Refuse a new run that could not be played. `is_local` says that its actors are here."""
 
@@ -82,10 +108,12 @@ class Game(Protocol):
         """The positions that games start from, if there is a book. `file` keeps them for a run."""
 
     def baseline(self) -> Model:
-        """A fixed, simple model, which actors also know by `baseline_name`."""
+        """A fixed, simple model."""
 
-    def scale(self) -> Scale:
-        """The ladder that its models are rated on."""
+    def ladder(self) -> Ladder:
+        """The fixed players that the models of a game for two are rated against."""
+
+    def scale(self) -> Scale: ...
 
     def actor(self) -> Actor:
         """With its code compiled, so that its first batch takes no longer than the rest."""
@@ -96,7 +124,7 @@ class Game(Protocol):
         """With a row for each move."""
 
     def text(self, transcripts: Trajectories, name: str) -> str:
-        """In the form that the game's players exchange games in."""
+        """As PGN."""
 
     def write_samples(
         self, model: Model, games: Trajectories | None, name: str, folder: Path
@@ -104,7 +132,26 @@ class Game(Protocol):
         """Games and pictures of a finished model, for people to look at."""
 
 
+def game_name(text: object) -> str:
+    """As settings and models record it. A user's game is FILE.py#DIGEST."""
+    if (name := str(text).strip().lower()) in _BUILT_IN:
+        return name
+    if not (reference := Reference.parse(text)) or reference.function:
+        raise InputError(f"game = {text!r:.80}: should be {', '.join(_BUILT_IN)} or FILE.py")
+    return str(pinned(reference))
+
+
+def load_game(name: str) -> Game:
+    name = game_name(name)
+    reference = Reference.parse(name)
+    return _users_game(find(reference)) if reference else _built_in_game(name)
+
+
 @functools.cache
-def load_game() -> Game:
-    """By name, so that nothing that uses a game imports it."""
-    return pkgutil.resolve_name("tdleaf.games.chess.game:Chess")()
+def _built_in_game(name: str) -> Game:
+    return pkgutil.resolve_name(_BUILT_IN[name])()
+
+
+@functools.cache
+def _users_game(plugin: Plugin) -> Game:
+    return pkgutil.resolve_name("tdleaf.games.stock.users_game:UsersGame")(plugin)

@@ -75,15 +75,20 @@ def compile_lock() -> _CompileLock:
 
 
 def folder_for(*functions: Callable[..., Any]) -> Path:
-    reached: set[str] = set()
-    waiting = [function.__module__ for function in functions]
+    modules = frozenset(function.__module__ for function in functions)
+    callees = [f"{function.__module__}.{function.__qualname__}" for function in functions[1:]]
+    digest = hashlib.sha256("".join([*callees, digest_of_reach(modules)]).encode())
+    return CACHE / "compiled" / digest.hexdigest()[:16]
+
+
+@functools.cache
+def digest_of_reach(modules: frozenset[str]) -> str:
+    reached, waiting = set[str](), [*modules]
     while waiting:
         if (module := waiting.pop()) not in reached:
             reached.add(module)
             waiting += (name for name in _imports(module) if _is_followed(name, module))
-    callees = [f"{function.__module__}.{function.__qualname__}" for function in functions[1:]]
-    sources = [_source(module) for module in sorted(reached)]
-    return CACHE / "compiled" / hashlib.sha256("".join(callees + sources).encode()).hexdigest()[:16]
+    return hashlib.sha256("".join(map(_source, sorted(reached))).encode()).hexdigest()
 
 
 @functools.cache

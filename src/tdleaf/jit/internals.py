@@ -56,6 +56,15 @@ def cache_in(dispatcher: Dispatcher | CFunc, folder: Path) -> None:
         numba.config.CACHE_DIR = previous
 
 
+def compiled_alike(model: Dispatcher, function: Any, folder: Path) -> Dispatcher:
+    """With the options of `model`, and kept in `folder` if that is kept on disk too."""
+    options, pipeline = dict(model.targetoptions), model._compiler.pipeline_class
+    made = Dispatcher(function, targetoptions=options, pipeline_class=pipeline)
+    if isinstance(model._cache, _SharedCache):
+        cache_in(made, folder)
+    return made
+
+
 def c_function(function: Any, signature: Any, folder: Path | None) -> CFunc:
     """As `numba.cfunc` makes it, but kept in `folder`."""
     made = CFunc(function, (signature.args, signature.return_type), locals={}, options={})

@@ -46,6 +46,7 @@ lowest = _unary(lambda builder, bits: builder.cttz(bits, _ZERO_IS_UNDEFINED))
 highest = _unary(
     lambda builder, bits: builder.xor(builder.ctlz(bits, _ZERO_IS_UNDEFINED), bits.type(63))
 )
+reversed_bits = _unary(lambda builder, bits: builder.bitreverse(bits))
 shift_right = _binary(ir.IRBuilder.lshr)  # shifts zeros in
 divide = _binary(ir.IRBuilder.sdiv)  # rounds towards zero, so it treats both colours alike
 # Numba lets LLVM assume that signed arithmetic never overflows.
@@ -64,6 +65,21 @@ def copy_record(_: Any, source: Any, target: Any) -> Any:
         )
 
     return types.none(source, source), generate
+
+
+@intrinsic
+def words_in(_: Any, element: Any) -> Any:
+    """The size of a record, in words of eight bytes."""
+    return _INT(element), lambda *_: ir.IntType(64)(element.size // 8)
+
+
+@intrinsic
+def word_of(_: Any, element: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        words = builder.bitcast(args[0], ir.IntType(64).as_pointer())
+        return builder.load(builder.gep(words, [args[1]]), align=1)
+
+    return _INT(element, _INT), generate
 
 
 @intrinsic
@@ -149,6 +165,12 @@ def several(bits: int) -> bool:
 def pop_lowest(bits: int) -> tuple[int, int]:
     """The lowest square of a bitboard, and the bitboard without it."""
     return lowest(bits), bits & wrapping_subtract(bits, 1)
+
+
+@kernel
+def mix(bits: int) -> int:
+    """A quick hash, whose high bits are good."""
+    return wrapping_multiply(bits ^ shift_right(bits, 29), 0x2545F4914F6CDD1D)
 
 
 @kernel

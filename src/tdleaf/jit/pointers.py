@@ -43,7 +43,7 @@ def machine_code_of(function: Any, arguments: Any, folder: Path | None = None) -
 
 def checked(function: Any, made: dict[Any, Any] | None = None) -> Any:
     """A copy of a user's function that compiles with bounds checks, and with their helpers."""
-    plain, made = getattr(function, "py_func", function), made or {}
+    plain, made = getattr(function, "py_func", function), {} if made is None else made
     if not inspect.isfunction(plain):
         raise TypeError("it is not a plain function")
 

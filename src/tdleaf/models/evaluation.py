@@ -4,23 +4,24 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tdleaf.games.chess.features import LAYOUT, input_row, output_bucket
-from tdleaf.games.chess.rules.moves import captured_square, source_of, target_of
-from tdleaf.games.chess.rules.pieces import EMPTY, PIECE_SQUARES
-from tdleaf.games.chess.rules.position import (
-    Position,
-    captured_piece,
-    king_square,
-    occupied,
-    piece_on,
-)
-from tdleaf.games.chess.steps import STEP, pack
+from tdleaf.games.hooks import Position, pack
 from tdleaf.jit.decorators import kernel, subroutine
 from tdleaf.jit.intrinsics import pop_lowest, popcount
 from tdleaf.jit.pointers import Pointer
 from tdleaf.jit.records import Record, record
 from tdleaf.jit.simd import SHORTS, load, store
-from tdleaf.models.evaluator.calls import evaluate_pointer, evaluator_output
+from tdleaf.models.board_hooks import (
+    NO_PIECE,
+    board_words,
+    evaluator_output,
+    input_row,
+    king_square,
+    occupied_in,
+    output_bucket,
+    piece_square_on,
+    vacated,
+)
+from tdleaf.models.evaluator.calls import evaluate_pointer
 from tdleaf.models.interface import Model
 from tdleaf.models.nnue.head import nnue_score
 from tdleaf.models.piece_square import PieceSquareArchitecture
@@ -33,23 +34,25 @@ from tdleaf.models.sizes import (
 )
 from tdleaf.models.tables.head import tapered_score
 
-# Sized for the largest model, so that one compiled search serves them all.
 Weights: TypeAlias = Record
-WEIGHTS = record(
-    bias=(np.int16, MAX_WIDTH),
-    outputs=(np.int16, MAX_BUCKETS * 2 * MAX_WIDTH),
-    inputs=(np.int16, MAX_BUCKETS * PIECE_SQUARES * MAX_WIDTH),
-    offsets=(np.int16, MAX_BUCKETS),
-    layout=LAYOUT,
-    stride=np.uint16,  # the width, rounded up to whole vectors
-    evaluator_size=np.int64,  # 0 if the model has no evaluator of the user's
-    evaluate=(np.int64, 2),  # a `Pointer`
-    evaluated=STEP,  # the position that it is given
-    evaluator=(np.float32, MAX_EVALUATOR_WEIGHTS),
-    padded=True,
-)
-
 MAX_EVALUATION = 20_000
+
+
+def weights_record(layout: np.dtype, step: np.dtype, piece_squares: int) -> np.dtype:
+    """Sized for the largest model, so that one compiled search serves them all."""
+    return record(
+        bias=(np.int16, MAX_WIDTH),
+        outputs=(np.int16, MAX_BUCKETS * 2 * MAX_WIDTH),
+        inputs=(np.int16, MAX_BUCKETS * piece_squares * MAX_WIDTH),
+        offsets=(np.int16, MAX_BUCKETS),
+        layout=layout,
+        stride=np.uint16,  # the width, rounded up to whole vectors
+        evaluator_size=np.int64,  # 0 if the model has no evaluator of the user's
+        evaluate=(np.int64, 2),  # a `Pointer`
+        evaluated=step,  # the position that it is given
+        evaluator=(np.float32, MAX_EVALUATOR_WEIGHTS),
+        padded=True,
+    )
 
 
 def set_weights(weights: Weights, model: Model) -> None:
@@ -78,14 +81,16 @@ def perspective_of(weights: Weights, position: Position, side: int) -> int:
 def refresh_accumulator(
     weights: Weights, position: Position, side: int, accumulator: np.ndarray
 ) -> None:
-    perspective, pieces = perspective_of(weights, position, side), occupied(position)
+    perspective = perspective_of(weights, position, side)
     for unit in range(0, weights.stride, SHORTS):
         store(accumulator, unit, load(weights.bias, unit))
-    while pieces:
-        square, pieces = pop_lowest(pieces)
-        row = _row(weights, perspective, piece_on(position, square), square)
-        for unit in range(0, weights.stride, SHORTS):
-            store(accumulator, unit, load(accumulator, unit) + load(weights.inputs, row + unit))
+    for word in range(board_words()):
+        pieces = occupied_in(position, word)
+        while pieces:
+            square, pieces = pop_lowest(pieces)
+            row = _row(weights, perspective, piece_square_on(position, 64 * word + square))
+            for unit in range(0, weights.stride, SHORTS):
+                store(accumulator, unit, load(accumulator, unit) + load(weights.inputs, row + unit))
 
 
 @kernel
@@ -93,19 +98,18 @@ def update_accumulator(
     weights: Weights,
     before: Position,
     move: int,
-    arriving: int,
+    arrival: int,
     perspective: int,
     parent: np.ndarray,
     accumulator: np.ndarray,
 ) -> None:
-    """For any move but castling that leaves the perspective as it was."""
-    inputs, captured = weights.inputs, captured_piece(before, move)
-    left = _row(weights, perspective, piece_on(before, source_of(move)), source_of(move))
-    arrived = _row(weights, perspective, arriving, target_of(move))
-    taken = _row(weights, perspective, captured, captured_square(move))
+    """For a move of one piece, to the piece-square `arrival`, that keeps the perspective."""
+    inputs, (mover, captured) = weights.inputs, vacated(before, move)
+    left, arrived = _row(weights, perspective, mover), _row(weights, perspective, arrival)
+    taken = _row(weights, perspective, max(captured, 0))
     for unit in range(0, weights.stride, SHORTS):
         vector = load(parent, unit) + load(inputs, arrived + unit) - load(inputs, left + unit)
-        if captured != EMPTY:
+        if captured != NO_PIECE:
             vector -= load(inputs, taken + unit)
         store(accumulator, unit, vector)
 
@@ -119,7 +123,10 @@ def copy_accumulator(weights: Weights, parent: np.ndarray, accumulator: np.ndarr
 @kernel
 def output_score(weights: Weights, position: Position, own: np.ndarray, other: np.ndarray) -> int:
     """Centipawns for the side to move, whose accumulator is `own`."""
-    bucket = output_bucket(weights.layout, popcount(occupied(position)))
+    pieces = 0
+    for word in range(board_words()):
+        pieces += popcount(occupied_in(position, word))
+    bucket = output_bucket(weights.layout, pieces)
     if weights.layout.is_nnue:
         score = nnue_score(weights.outputs, weights.stride, bucket, own, other)
     else:
@@ -140,5 +147,5 @@ def _evaluator_score(weights: Weights, position: Position) -> int:
 
 
 @kernel
-def _row(weights: Weights, perspective: int, piece: int, square: int) -> int:
-    return input_row(weights.layout, perspective, piece, square) * weights.stride
+def _row(weights: Weights, perspective: int, piece_square: int) -> int:
+    return input_row(weights.layout, perspective, piece_square) * weights.stride

@@ -13,6 +13,8 @@ _MAGIC, _VERSION, _HEADER_BYTES = b"TDLF", 1, 64
 def exported(model: Model, suffix: str) -> bytes:
     """`suffix` is .json or .bin."""
     shape, specs = model.architecture.model_dump(), model.architecture.tensors
+    if model.game != "chess":
+        raise InputError(f"only chess models are exported, and this plays {model.game}")
     if "evaluator" in specs:
         raise InputError("it has an evaluator in Python, so its weights alone would not play")
     if suffix == ".bin":

@@ -14,16 +14,11 @@ from tdleaf.games.chess.rules.position import (
     remove,
 )
 from tdleaf.games.chess.steps import Step, filled_squares, piece_at
+from tdleaf.games.interface import load_game
 from tdleaf.jit.decorators import compiled, kernel
 from tdleaf.jit.intrinsics import has, pop_lowest, popcount
 from tdleaf.jit.records import new
-from tdleaf.models.evaluation import (
-    WEIGHTS,
-    Weights,
-    output_score,
-    refresh_accumulator,
-    set_weights,
-)
+from tdleaf.models.evaluation import Weights, output_score, refresh_accumulator, set_weights
 from tdleaf.models.interface import Model
 from tdleaf.models.sizes import MAX_WIDTH
 
@@ -35,7 +30,8 @@ class Insight:
     """Centipawns, averaged over some of the positions that the model met."""
 
     def __init__(self, model: Model, steps: np.ndarray) -> None:
-        self._weights = new(WEIGHTS)
+        engine = load_game(model.game).engine
+        self._bound, self._weights = engine.bound, new(engine.search["weights"])
         set_weights(self._weights, model)
         self._steps, self._close = steps, np.flatnonzero(np.abs(steps["score"]) < _CLOSE_GAME)
 
@@ -63,7 +59,7 @@ class Insight:
         chosen = self._close if len(self._close) else np.arange(len(self._steps))
         sample = self._steps[chosen[:: max(len(chosen) // positions, 1)]]
         totals, counts = np.zeros((2, 2, 6, 64))
-        _tally(
+        self._bound(_tally)(
             self._weights,
             sample,
             everywhere,

@@ -8,11 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdleaf.games.chess.features import Layout, input_row
-from tdleaf.games.chess.steps import changed_squares, filled_squares, piece_at, squares_of_king
 from tdleaf.jit.decorators import kernel
-from tdleaf.jit.intrinsics import lowest, pop_lowest
+from tdleaf.jit.intrinsics import pop_lowest
 from tdleaf.jit.simd import add_scaled
+from tdleaf.models.board_hooks import (
+    Layout,
+    board_words,
+    changed_squares,
+    input_row,
+    leaf_king_square,
+    leaf_occupied_in,
+    leaf_piece_square,
+    owner,
+)
 
 
 class Layers(NamedTuple):
@@ -64,23 +72,22 @@ def _for_changed_rows(
     is_backward: bool,
 ) -> None:
     """Add to `units` each row that leaf t gains and subtract each that it loses, or the reverse."""
-    perspective, follows_on = (
-        _perspective(layout, steps, t, side),
-        _follows_on(layout, steps, t, side),
-    )
-    changed = changed_squares(steps[t - 1], steps[t]) if follows_on else -1
-    for back in range(1 + follows_on):
-        step, sign = steps[t - back], 1 - 2 * back
-        squares = changed & filled_squares(step)
-        while squares:
-            square, squares = pop_lowest(squares)
-            piece = piece_at(step, square)
-            if layout.is_nnue or piece & 1 == side:
-                row = rows[input_row(layout, perspective, piece, square)]
-                if is_backward:
-                    add_scaled(row, units, sign)
-                else:
-                    add_scaled(units, row, sign)
+    perspective = _perspective(layout, steps, t, side)
+    follows_on = _follows_on(layout, steps, t, side)
+    for word in range(board_words()):
+        changed = changed_squares(steps[t - 1], steps[t], word) if follows_on else -1
+        for back in range(1 + follows_on):
+            step, sign = steps[t - back], 1 - 2 * back
+            squares = changed & leaf_occupied_in(step, word)
+            while squares:
+                square, squares = pop_lowest(squares)
+                piece_square = leaf_piece_square(step, 64 * word + square)
+                if layout.is_nnue or owner(piece_square) == side:
+                    row = rows[input_row(layout, perspective, piece_square)]
+                    if is_backward:
+                        add_scaled(row, units, sign)
+                    else:
+                        add_scaled(units, row, sign)
 
 
 @kernel
@@ -92,7 +99,7 @@ def _follows_on(layout: Layout, steps: np.ndarray, t: int, side: int) -> bool:
 
 @kernel
 def _perspective(layout: Layout, steps: np.ndarray, t: int, side: int) -> int:
-    return layout.perspectives[side, lowest(squares_of_king(steps[t], side))]
+    return layout.perspectives[side, leaf_king_square(steps[t], side)]
 
 
 @kernel

@@ -7,12 +7,13 @@ evaluator may add to that score.
 
 import operator
 from abc import abstractmethod
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from tdleaf.games.chess.rules.pieces import FILES, PIECES, RANKS
-from tdleaf.models.interface import Architecture, Factor, TensorSpec, ValueFunction
+from tdleaf.games.interface import load_game
+from tdleaf.models.interface import DenseArchitecture, Factor, TensorSpec, ValueFunction
 from tdleaf.models.sizes import (
     EVALUATOR_SCALE,
     MAX_BUCKETS,
@@ -21,13 +22,14 @@ from tdleaf.models.sizes import (
     Kind,
     KingBuckets,
 )
-from tdleaf.plugins.allowed import Reference, admit, find
+from tdleaf.plugins.allowed import Reference, find
 from tdleaf.plugins.plugin import Plugin
 
 
-class PieceSquareArchitecture(Architecture):
+class PieceSquareArchitecture(DenseArchitecture):
     is_nnue: ClassVar[bool]
 
+    game: Literal["chess"] = Field("chess", exclude_if=lambda game: game == "chess")
     kind: Kind
     width: int = Field(ge=2, le=MAX_WIDTH)  # of an accumulator: hidden units, or knots
     king_buckets: KingBuckets = 1
@@ -68,28 +70,27 @@ class PieceSquareArchitecture(Architecture):
         reference = Reference.parse(self.evaluator)
         return find(reference) if reference else None
 
-    def __getstate__(self) -> dict[str, Any]:
-        """The evaluator's source goes with the weights to the actors."""
-        return super().__getstate__() | {"plugin": self.plugin()}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if state["plugin"]:
-            admit(state["plugin"])
-
     def __str__(self) -> str:
         evaluator = f", and {self.evaluator} with {self.evaluator_size:,} weights"
         return self.own_description + (evaluator if self.evaluator else "")
 
+    def weight_name(self, tensor: str, index: tuple[int, ...]) -> str:
+        from tdleaf.models.weight_names import weight_name
+
+        return weight_name(self, tensor, index)
+
     def value_function(self, unit_value: float) -> ValueFunction:
         from tdleaf.models.value_function import LeafValues  # Numba is slow to import
 
-        return LeafValues(self, unit_value)
+        return LeafValues(self._engine(), self, unit_value)
 
     def fill_layout(self, layout: Any) -> None:
-        from tdleaf.games.chess.features import set_layout
+        layout.width, layout.is_nnue = self.width, self.is_nnue
+        layout.king_buckets, layout.output_buckets = self.king_buckets, self.output_buckets
+        layout.perspectives[:] = self._engine().perspectives(self.king_buckets, self.is_nnue)
 
-        set_layout(layout, self.width, self.king_buckets, self.output_buckets, self.is_nnue)
+    def _engine(self) -> Any:
+        return load_game(self.game).engine
 
     def board_factors(self, alone: float, by_line: float, by_piece: float) -> dict[str, Factor]:
         """So a knight lost on one square teaches what a knight is worth on every square."""

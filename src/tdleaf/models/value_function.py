@@ -6,20 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdleaf.games.chess.features import LAYOUT, Layout, output_bucket
-from tdleaf.games.chess.rules.pieces import WHITE
-from tdleaf.games.chess.steps import Step, filled_squares
+from tdleaf.games.hooks import FIRST_PLAYER, Step
 from tdleaf.jit.decorators import compiled, kernel
 from tdleaf.jit.intrinsics import popcount
 from tdleaf.jit.records import aligned_zeros, new
-from tdleaf.models.evaluator.calls import (
-    NO_EVALUATOR,
-    Evaluator,
+from tdleaf.models.board_engine import BoardEngine
+from tdleaf.models.board_hooks import (
+    Layout,
     add_evaluator_gradient,
+    board_words,
     check_evaluator_gradient,
-    evaluator_of,
     evaluator_output,
+    leaf_occupied_in,
+    output_bucket,
 )
+from tdleaf.models.evaluator.calls import NO_EVALUATOR, Evaluator, evaluator_of
 from tdleaf.models.leaf_accumulators import Layers, accumulate, backpropagate
 from tdleaf.models.nnue.head import are_dead, screlu_backward, screlu_sum
 from tdleaf.models.piece_square import PieceSquareArchitecture
@@ -111,13 +112,13 @@ def _backward(
 
 
 class LeafValues:
-    """The `ValueFunction` of all chess models."""
+    """The `ValueFunction` of all models over pieces and squares."""
 
-    forward = staticmethod(forward)
-    backward = staticmethod(backward)
-
-    def __init__(self, architecture: PieceSquareArchitecture, pawn_value: float) -> None:
-        self._layout, self._width = new(LAYOUT), architecture.width
+    def __init__(
+        self, engine: BoardEngine, architecture: PieceSquareArchitecture, pawn_value: float
+    ) -> None:
+        self.forward, self.backward = engine.bound(forward), engine.bound(backward)
+        self._layout, self._width = new(engine.layout), architecture.width
         architecture.fill_layout(self._layout)
         self._gain = math.atanh(pawn_value) * CENTIPAWNS / 100
         sizes = {name: spec.size for name, spec in architecture.tensors.items()}
@@ -138,7 +139,7 @@ class LeafValues:
 def _output(
     layout: Layout, weights: Layers, step: Step, own: np.ndarray, other: np.ndarray
 ) -> float:
-    bucket = output_bucket(layout, popcount(filled_squares(step)))
+    bucket = _bucket(layout, step)
     if layout.is_nnue:
         head = screlu_sum(own, weights.outputs[bucket, 0]) + screlu_sum(
             other, weights.outputs[bucket, 1]
@@ -162,7 +163,7 @@ def _output_slopes(
     gradient: Layers,
 ) -> None:
     """Add to the head's gradient, and overwrite each accumulator with the slope at it."""
-    bucket = output_bucket(layout, popcount(filled_squares(step)))
+    bucket = _bucket(layout, step)
     gradient.offsets[bucket] += slope
     if layout.is_nnue:
         screlu_backward(own, weights.outputs[bucket, 0], slope, gradient.outputs[bucket, 0])
@@ -176,5 +177,13 @@ def _output_slopes(
 
 
 @kernel
+def _bucket(layout: Layout, step: Step) -> int:
+    pieces = 0
+    for word in range(board_words()):
+        pieces += popcount(leaf_occupied_in(step, word))
+    return output_bucket(layout, pieces)
+
+
+@kernel
 def _sign_for_white(step: Step) -> int:
-    return 1 if step.side == WHITE else -1
+    return 1 if step.side == FIRST_PLAYER else -1

@@ -57,6 +57,14 @@ class Plugin:
     def digest(self) -> str:
         return hashlib.sha256(self.source.encode()).hexdigest()[:DIGEST_LENGTH]
 
+    @property
+    def module(self) -> types.ModuleType:
+        """This runs the file, once."""
+        return _module_of(self)
+
+    def has(self, name: str) -> bool:
+        return hasattr(self.module, name)
+
     def function(self, name: str) -> Callable[..., Any]:
         found = self.given.function if self.given else getattr(_module_of(self), name, None)
         if not callable(found):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdleaf.rating.scale import ELO_PER_LOGIT, Z_95, Rating, Scale, Tally, score_of
+from tdleaf.rating.scale import ELO_PER_LOGIT, Z_95, EloScale, Rating, Tally, score_of
 
 _PAIR_POINTS = np.arange(5) / 2
 _REACH = 1200  # Elo past the ladder's ends, where the search for a rating stops
@@ -22,14 +22,14 @@ class Fit(NamedTuple):
     above: float
 
 
-def fit(scale: Scale, tally: Tally) -> Fit:
+def fit(scale: EloScale, tally: Tally) -> Fit:
     """Games against far rungs are left out, once most games have been against near ones."""
     rough = _fit(scale, tally)
     near = {name: tally[name] for name in tally if abs(scale.rungs[name] - rough.elo) <= _NEAR}
     return _fit(scale, near) if _games(tally) / 2 < _games(near) < _games(tally) else rough
 
 
-def rating_from(scale: Scale, tally: Tally, cpu_seconds: float = 0) -> Rating:
+def rating_from(scale: EloScale, tally: Tally, cpu_seconds: float = 0) -> Rating:
     elo, below, above = fit(scale, tally)
     allowance = scale.least_margin(elo)
     low, high = elo - math.hypot(below, allowance), elo + math.hypot(above, allowance)
@@ -40,7 +40,7 @@ def _games(tally: Tally) -> int:
     return 2 * sum(map(sum, tally.values()))
 
 
-def _fit(scale: Scale, tally: Tally) -> Fit:
+def _fit(scale: EloScale, tally: Tally) -> Fit:
     rungs, pairs = np.array([scale.rungs[name] for name in tally]), np.array(list(tally.values()))
     games, points = 2 * pairs.sum(axis=1), pairs @ _PAIR_POINTS
     elos = np.arange(round(rungs.min()) - _REACH, round(rungs.max()) + _REACH, 1.0)

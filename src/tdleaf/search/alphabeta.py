@@ -4,9 +4,18 @@ A node with an open window takes its score from a move that it searched, never f
 guess. So the root's score is the value of the position at the end of its line, as TD-Leaf needs.
 """
 
-from tdleaf.games.chess.rules.movegen import attacked_squares
-from tdleaf.games.chess.rules.moves import NO_MOVE
-from tdleaf.games.chess.rules.position import FIFTY_MOVES, is_quiet, likely_key_after
+from tdleaf.games.hooks import (
+    DRAWN,
+    LOST,
+    NO_MOVE,
+    UNDECIDED,
+    in_check,
+    is_near_draw,
+    is_quiet,
+    likely_key_after,
+    loses_without_moves,
+    threats,
+)
 from tdleaf.jit.decorators import inlined, kernel
 from tdleaf.jit.intrinsics import neighbour, prefetch
 from tdleaf.search.correction import corrected, learn_correction
@@ -43,11 +52,12 @@ from tdleaf.search.tree import (
     descend,
     end_line,
     evaluate,
-    is_drawn,
+    is_root_move,
     make_null_move,
     must_stop,
     start_line,
     update_pv,
+    verdict_on,
 )
 
 
@@ -58,8 +68,9 @@ def alpha_beta(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
         return quiescence(search, node, alpha, beta, 0)
     prefetch(entry_for(search, node.position.key))
     start_line(node)
-    if node.ply > 0 and is_drawn(search, node):
-        return end_line(node, False)
+    result = verdict_on(search, node) if node.ply > 0 else UNDECIDED
+    if result != UNDECIDED:
+        return end_line(node, result)
 
     _evaluate_statically(search, node)
     tt_entry = probe(search, node)
@@ -69,7 +80,7 @@ def alpha_beta(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
         if known != NO_SCORE:
             return known
 
-    if may_cut and not node.position.checkers and abs(beta) < DECISIVE:
+    if may_cut and not in_check(node.position) and abs(beta) < DECISIVE:
         guess = _forward_prune(search, node, tt_entry, beta, depth)
         if guess != NO_SCORE:
             return guess
@@ -96,7 +107,7 @@ def _search_moves(
             return threshold  # several moves refute this node
         extension = _singular_extension(node, tt_entry, others, threshold, beta, pv_node)
 
-    node.threats = attacked_squares(node.position, node.position.side ^ 1)
+    node.threats = threats(node.position)
     start_picking(node, tt_move)
     best, best_move, searched, wants_quiet = -INFINITE, NO_MOVE, 0, True
     while True:
@@ -140,7 +151,7 @@ def _search_moves(
     if node.excluded != NO_MOVE:
         return max(best, -MATE)
     if searched == 0:
-        return end_line(node, node.position.checkers != 0)
+        return end_line(node, LOST if loses_without_moves(node.position) else DRAWN)
     bound = LOWER if best >= beta else UPPER if best_move == NO_MOVE else EXACT
     store(search, node, best_move, best, depth, bound)
     learn_correction(search, node, best_move, best, depth, bound)
@@ -213,16 +224,15 @@ def _transposition_cutoff(node: Node, tt_entry: TTEntry, beta: int, depth: int) 
         return beta
     if beta >= MATE - node.ply:
         return beta - 1
-    is_near_draw = node.position.halfmove_clock >= FIFTY_MOVES - 10  # the key does not tell
-    if tt_depth >= depth and proves(score, bound, beta) and not is_near_draw:
+    if tt_depth >= depth and proves(score, bound, beta) and not is_near_draw(node.position):
         return score
     return NO_SCORE
 
 
 @kernel
 def _evaluate_statically(search: Search, node: Node) -> None:
-    in_check = node.position.checkers
-    node.static = NO_SCORE if in_check else corrected(search, node, evaluate(search, node))
+    is_checked = in_check(node.position)
+    node.static = NO_SCORE if is_checked else corrected(search, node, evaluate(search, node))
     earlier = neighbour(node, -2).static
     if earlier == NO_SCORE:
         earlier = neighbour(node, -4).static
@@ -232,12 +242,7 @@ def _evaluate_statically(search: Search, node: Node) -> None:
 
 @kernel
 def _is_allowed(search: Search, node: Node, move: int) -> bool:
-    if node.ply > 0 or search.root_move_count == 0:
-        return move != node.excluded
-    for index in range(search.root_move_count):
-        if search.root_moves[index] == move:
-            return True
-    return False
+    return move != node.excluded if node.ply > 0 else is_root_move(search, move)
 
 
 @kernel

@@ -3,9 +3,9 @@
 It guides pruning and null-window searches. No score on a principal variation includes it.
 """
 
-from tdleaf.games.chess.rules.pieces import BLACK, PAWN, WHITE
+from tdleaf.games.hooks import structures
 from tdleaf.jit.decorators import kernel
-from tdleaf.jit.intrinsics import divide, neighbour, shift_right, wrapping_multiply
+from tdleaf.jit.intrinsics import divide, mix, neighbour, shift_right
 from tdleaf.search.history import LIMIT, apply_gravity
 from tdleaf.search.interior_nodes import is_calm
 from tdleaf.search.scores import DECISIVE
@@ -14,7 +14,6 @@ from tdleaf.search.state import CORRECTION_BITS, Node, Search
 from tdleaf.search.transposition import LOWER, UPPER
 
 _MOST_CENTIPAWNS = 64  # that each table can add
-_MIXER = 0x2545F4914F6CDD1D
 
 
 @kernel
@@ -41,13 +40,12 @@ def learn_correction(
 
 @kernel
 def _slots(node: Node) -> tuple[int, int, int, int]:
-    """Positions are alike in their pawns, in a side's other pieces, or in the last two moves."""
-    position = node.position
-    white, black, pawns = position.colours[WHITE], position.colours[BLACK], position.kinds[PAWN]
+    """Positions are alike in one of the game's three structures, or in the last two moves."""
+    first, second, third = structures(node.position)
     return (
-        _slot(node, 0, _mix(white & pawns) ^ black & pawns),
-        _slot(node, 1, white & ~pawns),
-        _slot(node, 2, black & ~pawns),
+        _slot(node, 0, first),
+        _slot(node, 1, second),
+        _slot(node, 2, third),
         _slot(node, 3, node.arrival_index << 16 | neighbour(node, -1).arrival_index),
     )
 
@@ -55,9 +53,4 @@ def _slots(node: Node) -> tuple[int, int, int, int]:
 @kernel
 def _slot(node: Node, kind: int, bits: int) -> int:
     table = 2 * kind + node.position.side
-    return table << CORRECTION_BITS | shift_right(_mix(bits), 64 - CORRECTION_BITS)
-
-
-@kernel
-def _mix(bits: int) -> int:
-    return wrapping_multiply(bits ^ shift_right(bits, 29), _MIXER)
+    return table << CORRECTION_BITS | shift_right(mix(bits), 64 - CORRECTION_BITS)

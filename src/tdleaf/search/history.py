@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from tdleaf.games.chess.rules.moves import source_of, target_of
-from tdleaf.games.chess.rules.pieces import PIECE_SQUARES
-from tdleaf.games.chess.rules.position import captured_piece, is_quiet, piece_on
+from tdleaf.games.hooks import captured_kind, is_quiet, piece_and_target, quiet_index
 from tdleaf.jit.decorators import kernel
-from tdleaf.jit.intrinsics import divide, has, neighbour
+from tdleaf.jit.intrinsics import divide, neighbour
 from tdleaf.search.state import Node, Search
 
 LIMIT = 16384
@@ -16,7 +14,7 @@ LIMIT = 16384
 def quiet_history_score(search: Search, node: Node, move: int) -> int:
     history = search.quiet_history[_quiet_index(node, move)] + 0
     for back in range(2):
-        history += search.continuation_history[_continuation_index(node, back, move)]
+        history += search.continuation_history[_continuation_index(search, node, back, move)]
     return history
 
 
@@ -58,7 +56,8 @@ def _adjust(search: Search, node: Node, move: int, bonus: int) -> None:
     if is_quiet(node.position, move):
         apply_gravity(search.quiet_history, _quiet_index(node, move), bonus)
         for back in range(2):
-            apply_gravity(search.continuation_history, _continuation_index(node, back, move), bonus)
+            index = _continuation_index(search, node, back, move)
+            apply_gravity(search.continuation_history, index, bonus)
     else:
         apply_gravity(search.capture_history, _capture_index(node, move), bonus)
 
@@ -70,21 +69,22 @@ def apply_gravity(table: np.ndarray, index: int, bonus: int) -> None:
 
 
 @kernel
-def _piece_and_target(node: Node, move: int) -> int:
-    return piece_on(node.position, source_of(move)) << 6 | target_of(move)
+def piece_targets(search: Search) -> int:
+    """How many there are, which is also the index for no move."""
+    return len(search.capture_history) >> 3
 
 
 @kernel
 def _quiet_index(node: Node, move: int) -> int:
-    flees, risks = has(node.threats, source_of(move)), has(node.threats, target_of(move))
-    return (4 * node.position.side + 2 * flees + risks) << 12 | move & 0xFFF
+    return quiet_index(node.position, node.threats, move)
 
 
 @kernel
-def _continuation_index(node: Node, back: int, move: int) -> int:
-    return neighbour(node, -back).arrival_index * PIECE_SQUARES + _piece_and_target(node, move)
+def _continuation_index(search: Search, node: Node, back: int, move: int) -> int:
+    earlier = neighbour(node, -back).arrival_index
+    return earlier * piece_targets(search) + piece_and_target(node.position, move)
 
 
 @kernel
 def _capture_index(node: Node, move: int) -> int:
-    return _piece_and_target(node, move) << 3 | captured_piece(node.position, move) >> 1
+    return piece_and_target(node.position, move) << 3 | captured_kind(node.position, move)

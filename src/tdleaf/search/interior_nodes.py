@@ -4,10 +4,7 @@ Each position has a random rank, and those that rank lowest are kept. So a small
 and a large one gives a fair sample, with each position once.
 """
 
-from tdleaf.games.chess.rules.moves import NO_MOVE
-from tdleaf.games.chess.rules.pieces import WHITE
-from tdleaf.games.chess.rules.position import Position, is_quiet
-from tdleaf.games.chess.steps import pack
+from tdleaf.games.hooks import FIRST_PLAYER, NO_MOVE, Position, in_check, is_quiet, pack
 from tdleaf.games.trajectory import AT_LEAST, AT_MOST, EXACTLY, NOTHING
 from tdleaf.jit.decorators import kernel, subroutine
 from tdleaf.jit.intrinsics import splitmix64
@@ -23,11 +20,11 @@ def sample_node(search: Search, node: Node, move: int, score: int, depth: int, b
     place = _place_for(search, rank, is_wanted)
     if place < 0 or depth < sample.depths[place]:
         return
-    step, is_white = sample.steps[place], position.side == WHITE
+    step, is_first = sample.steps[place], position.side == FIRST_PLAYER
     pack(position, step)
-    step.player, step.score = position.side, score if is_white else -score
+    step.player, step.score = position.side, score if is_first else -score
     step.bound = (
-        EXACTLY if bound == EXACT else AT_LEAST if (bound == LOWER) == is_white else AT_MOST
+        EXACTLY if bound == EXACT else AT_LEAST if (bound == LOWER) == is_first else AT_MOST
     )
     if not is_wanted:  # a shallower search had found it quiet
         step.bound = NOTHING
@@ -37,7 +34,7 @@ def sample_node(search: Search, node: Node, move: int, score: int, depth: int, b
 @kernel
 def is_calm(position: Position, best_move: int) -> bool:
     """Whether an evaluation without search could know what the search found."""
-    return not position.checkers and (best_move == NO_MOVE or is_quiet(position, best_move))
+    return not in_check(position) and (best_move == NO_MOVE or is_quiet(position, best_move))
 
 
 @kernel

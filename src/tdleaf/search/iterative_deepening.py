@@ -1,21 +1,16 @@
-"""A search from start to end: set the root, deepen step by step, and find the leaf."""
+"""Alpha-beta from start to end: set the root, deepen step by step, and find the leaf."""
 
-from tdleaf.games.chess.rules.moves import NO_MOVE
-from tdleaf.games.chess.rules.pieces import WHITE
-from tdleaf.games.chess.rules.position import make_move
-from tdleaf.games.chess.rules.state import KEY_RING, GameState
-from tdleaf.games.chess.steps import Step, pack
+from tdleaf.games.hooks import FIRST_PLAYER, KEY_RING, NO_MOVE, GameState, Step, make_move, pack
 from tdleaf.games.trajectory import EXACTLY, NOTHING
 from tdleaf.jit.decorators import compiled, inlined, kernel
 from tdleaf.jit.intrinsics import copy_record, neighbour
-from tdleaf.models.evaluation import perspective_of
 from tdleaf.search.alphabeta import alpha_beta
-from tdleaf.search.history import clear_history
+from tdleaf.search.history import clear_history, piece_targets
 from tdleaf.search.interior_nodes import is_calm
 from tdleaf.search.scores import INFINITE, NO_SCORE
-from tdleaf.search.state import NO_ARRIVAL, ROOT, Search
+from tdleaf.search.state import ROOT, Search
 from tdleaf.search.transposition import entry_at
-from tdleaf.search.tree import evaluate
+from tdleaf.search.tree import evaluate, forget_evaluation
 
 _ASPIRATION_DEPTH = 4
 _ASPIRATION_MARGIN = 14
@@ -23,7 +18,6 @@ _ASPIRATION_MARGIN = 14
 
 @compiled
 def clear_search(search: Search) -> None:
-    """Before each game, so that no game depends on those that came before it."""
     clear_history(search)
     for index in range(search.table_size):
         entry = entry_at(search, index)
@@ -32,16 +26,14 @@ def clear_search(search: Search) -> None:
     for index in range(len(search.nodes)):
         node = search.nodes[index]
         node.ply = max(index - ROOT, 0)
-        node.static, node.killer, node.arrival_index = NO_SCORE, NO_MOVE, NO_ARRIVAL
+        node.static, node.killer, node.arrival_index = NO_SCORE, NO_MOVE, piece_targets(search)
 
 
 @compiled
 def begin(search: Search, game: GameState) -> None:
     root = search.nodes[ROOT]
     copy_record(game.position, root.position)
-    for side in range(2):
-        root.is_computed[side] = False
-        root.perspectives[side] = perspective_of(search.weights, root.position, side)
+    forget_evaluation(search, root)
     root.killer = NO_MOVE
     for index in range(KEY_RING):
         search.keys[index] = game.keys[index]
@@ -54,7 +46,6 @@ def begin(search: Search, game: GameState) -> None:
 
 @compiled
 def deepen(search: Search, depth: int) -> None:
-    """Iterate on to `depth`, unless a limit comes first. The root must have a legal move."""
     while search.depth < min(depth, search.max_depth) and not search.aborted:
         search.root_depth = search.depth + 1
         _search_root(search)
@@ -84,7 +75,7 @@ def record_leaf(search: Search, step: Step, at_leaf: bool) -> None:
     """The root, or the end of its principal variation, whose value is the root's score."""
     node = search.nodes[ROOT]
     step.player = node.position.side
-    step.score = search.score if step.player == WHITE else -search.score
+    step.score = search.score if step.player == FIRST_PLAYER else -search.score
     step.terminal = at_leaf and search.line.terminal
     is_wanted = not search.only_quiet or is_calm(node.position, search.line.moves[0])
     step.bound = EXACTLY if is_wanted else NOTHING

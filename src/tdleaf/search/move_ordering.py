@@ -3,15 +3,19 @@
 Each kind is generated only when it is reached, since most nodes end after one move.
 """
 
-from tdleaf.games.chess.rules.movegen import is_legal, noisy_moves, quiet_moves
-from tdleaf.games.chess.rules.moves import NO_MOVE, is_promotion, special_of
-from tdleaf.games.chess.rules.pieces import QUEEN
-from tdleaf.games.chess.rules.position import captured_piece
+from tdleaf.games.hooks import (
+    NO_MOVE,
+    is_legal,
+    is_underpromotion,
+    material_gain,
+    noisy_moves,
+    quiet_moves,
+    see_at_least,
+)
 from tdleaf.jit.decorators import kernel
 from tdleaf.jit.simd import INTS, larger, largest, load, store, zero_ints
 from tdleaf.search.history import capture_history_score, quiet_history_score
 from tdleaf.search.state import Node, Search
-from tdleaf.search.static_exchange import see_at_least, value_of
 
 _TT_MOVE, _GENERATE_NOISY, _GOOD_NOISY, _THE_REST = range(4)
 
@@ -74,12 +78,8 @@ def _add_noisy_moves(search: Search, node: Node) -> None:
     node.noisy_count = noisy_moves(node.position, node.moves, 0)
     for index in range(node.noisy_count):
         move = node.moves[index]
-        gain = value_of(captured_piece(node.position, move))
-        band = _GOOD_NOISY_BAND
-        if special_of(move) == QUEEN:
-            gain += value_of(2 * QUEEN)
-        elif is_promotion(move):
-            band = _BAD_NOISY_BAND
+        band = _BAD_NOISY_BAND if is_underpromotion(move) else _GOOD_NOISY_BAND
+        gain = material_gain(node.position, move)
         _rank(node, index, band + 32 * gain + capture_history_score(search, node, move))
     _end_list(node, node.noisy_count)
 

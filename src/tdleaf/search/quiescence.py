@@ -3,22 +3,28 @@
 It leaves the transposition table alone: a miss in the cache costs more than an evaluation.
 """
 
-from tdleaf.games.chess.rules.moves import NO_MOVE, is_promotion, target_of
-from tdleaf.games.chess.rules.position import captured_piece
+from tdleaf.games.hooks import (
+    LOST,
+    NO_MOVE,
+    UNDECIDED,
+    in_check,
+    is_promotion,
+    is_recapture,
+    material_gain,
+)
 from tdleaf.jit.decorators import kernel
 from tdleaf.search.correction import corrected
 from tdleaf.search.move_ordering import is_past_good_captures, next_move, start_picking
 from tdleaf.search.scores import DECISIVE, INFINITE
 from tdleaf.search.state import Node, Search
-from tdleaf.search.static_exchange import value_of
 from tdleaf.search.tree import (
     descend,
     end_line,
     evaluate,
-    is_drawn,
     must_stop,
     start_line,
     update_pv,
+    verdict_on,
 )
 
 # After so many plies only recaptures count: an untrained evaluator would try every capture.
@@ -30,13 +36,14 @@ _FUTILITY_MARGIN = 220
 def quiescence(search: Search, node: Node, alpha: int, beta: int, depth: int) -> int:
     """`depth` is 0 at the limit and falls from there."""
     start_line(node)
-    if is_drawn(search, node):
-        return end_line(node, False)
+    result = verdict_on(search, node)
+    if result != UNDECIDED:
+        return end_line(node, result)
     if must_stop(search, node):
         return evaluate(search, node)
 
-    best, in_check = -INFINITE, node.position.checkers != 0
-    if not in_check:
+    best, is_checked = -INFINITE, in_check(node.position)
+    if not is_checked:
         best = evaluate(search, node)  # the mover may decline every capture
         if beta - alpha == 1:
             best = corrected(search, node, best)
@@ -49,11 +56,11 @@ def quiescence(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
     start_picking(node, NO_MOVE)
     while True:
         # In check every answer counts, until one of them is known to avoid mate.
-        may_skip = not in_check or (search.selective and best > -DECISIVE)
+        may_skip = not is_checked or (search.selective and best > -DECISIVE)
         move = next_move(search, node, not may_skip)
         if move == NO_MOVE or (search.selective and may_skip and is_past_good_captures(node)):
             break
-        if not in_check and not _is_worth_trying(search, node, move, alpha, depth):
+        if not is_checked and not _is_worth_trying(search, node, move, alpha, depth):
             continue
         child = descend(search, node, move)
         score = -quiescence(search, child, -beta, -alpha, depth - 1)
@@ -66,16 +73,15 @@ def quiescence(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
                 break
             update_pv(node.line, move, child.line)
 
-    return end_line(node, True) if best == -INFINITE else best
+    return end_line(node, LOST) if best == -INFINITE else best
 
 
 @kernel
 def _is_worth_trying(search: Search, node: Node, move: int, alpha: int, depth: int) -> bool:
-    if target_of(move) == target_of(node.arrival):
+    if is_recapture(move, node.arrival):
         return True
     if depth <= -FREE_PLIES:
         return False
     if not search.selective or is_promotion(move):
         return True
-    gain = value_of(captured_piece(node.position, move))
-    return node.static + gain + _FUTILITY_MARGIN > alpha
+    return node.static + material_gain(node.position, move) + _FUTILITY_MARGIN > alpha

@@ -1,7 +1,8 @@
 """Scores are centipawns for the side to move. A mate is worth MATE less its distance in plies."""
 
 MAX_DEPTH = 100
-MAX_PLY = 120
+MAX_PLY = 120  # of a line in a search
+MAX_PLIES = 32_000  # of a game. Chess ends sooner, by the fifty-move rule
 MAX_TREE_NODES = 256  # that one search keeps for TreeStrap
 
 DRAW = 0

@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass
 
-import chess
-
 from tdleaf.errors import InputError
-from tdleaf.games.chess.rules.notation import game_from_board, to_chess_move
-from tdleaf.games.chess.rules.state import GameState
+from tdleaf.games.engine import Board, Move
+from tdleaf.games.hooks import GameState
+from tdleaf.games.interface import load_game
 from tdleaf.jit.records import aligned_zeros, new
-from tdleaf.models.evaluation import set_weights
 from tdleaf.models.interface import Model
-from tdleaf.search.iterative_deepening import begin, clear_search, deepen, evaluate_root
+from tdleaf.search.hooks import begin, clear_search, deepen, evaluate_root
 from tdleaf.search.scores import MAX_DEPTH, moves_to_mate
-from tdleaf.search.state import SEARCH
 from tdleaf.search.transposition import ENTRY
 
 DEFAULT_HASH_MB = 16
@@ -21,26 +18,23 @@ _UNLIMITED = 2**62
 
 @dataclass(frozen=True)
 class SearchResult:
-    line: list[chess.Move]  # the principal variation, captures past the depth limit included
-    score: int  # centipawns for the side to move
+    line: list[Move]  # the principal variation, captures past the depth limit included
+    score: float  # for the side to move: whole centipawns, or from expectimax, expected points
     depth: int
     nodes: int
+    mate: int | None  # moves to mate, negative if the side to move is mated
 
     @property
-    def move(self) -> chess.Move:
+    def move(self) -> Move:
         return self.line[0]
-
-    @property
-    def mate(self) -> int | None:
-        """Moves to mate, negative if the side to move is mated."""
-        return moves_to_mate(self.score)
 
 
 class Searcher:
     """Not for two threads at once, except that any thread may call `stop`."""
 
     def __init__(self, model: Model, hash_mb: float = DEFAULT_HASH_MB) -> None:
-        self.state = new(SEARCH)
+        self.engine = load_game(model.game).engine
+        self.state, self._bound = new(self.engine.search), self.engine.bound
         self._table = aligned_zeros(int(hash_mb * 2**20) // ENTRY.itemsize, ENTRY)
         self.state.table_address, self.state.table_size = self._table.ctypes.data, len(self._table)
         self.state.selective = self.state.quiescent = True
@@ -50,7 +44,7 @@ class Searcher:
 
     def set_model(self, model: Model) -> None:
         """Call `new_game` before the next search: the table holds the old model's scores."""
-        set_weights(self.state.weights, model)
+        self.engine.set_weights(self.state.weights, model)
 
     def set_limits(self, depth: int | None = None, nodes: int | None = None) -> None:
         self.state.max_depth = max(1, min(MAX_DEPTH if depth is None else depth, MAX_DEPTH))
@@ -67,34 +61,39 @@ class Searcher:
         self.state.root_moves[: len(moves)], self.state.root_move_count = moves, len(moves)
 
     def new_game(self) -> None:
-        clear_search(self.state)
+        self._bound(clear_search)(self.state)
 
     def stop(self) -> None:
         """Holds until limits are next set."""
         self.state.stop[0] = True
 
-    def evaluate(self, board: chess.Board) -> int:
-        """Centipawns for the side to move, without search."""
-        begin(self.state, game_from_board(board))
-        return evaluate_root(self.state)
+    def evaluate(self, board: Board) -> float:
+        """As a score, without search."""
+        self._bound(begin)(self.state, self.engine.state_of(board))
+        return self._bound(evaluate_root)(self.state)
 
     def search(self, game: GameState) -> SearchResult:
         self.begin(game)
-        deepen(self.state, MAX_DEPTH)
+        self._bound(deepen)(self.state, MAX_DEPTH)
         return self.result()
 
     def begin(self, game: GameState) -> None:
         if game.move_count == 0:
             raise InputError("the game is over: there is no move to search")
-        begin(self.state, game)
+        self._bound(begin)(self.state, game)
 
     def deepen(self) -> bool:
         """Search one ply deeper. False if a limit came first."""
         depth = int(self.state.depth) + 1
-        deepen(self.state, depth)
+        self._bound(deepen)(self.state, depth)
         return bool(self.state.depth == depth)
+
+    @property
+    def mate(self) -> int | None:
+        return moves_to_mate(int(self.state.score)) if self.engine.uses_alpha_beta else None
 
     def result(self) -> SearchResult:
         state = self.state
-        line = [to_chess_move(move) for move in state.line.moves[: state.line.length].tolist()]
-        return SearchResult(line, int(state.score), int(state.depth), int(state.node_count))
+        line = self.engine.line_of(state.line.moves[: state.line.length].tolist())
+        figures = state.score.item(), int(state.depth), int(state.node_count)
+        return SearchResult(line, *figures, self.mate)

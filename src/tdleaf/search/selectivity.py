@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from tdleaf.games.chess.rules.moves import NO_MOVE
-from tdleaf.games.chess.rules.pieces import KING, PAWN
-from tdleaf.games.chess.rules.position import is_quiet
+from tdleaf.games.hooks import NO_MOVE, in_check, is_quiet, may_pass, see_at_least
 from tdleaf.jit.decorators import kernel
 from tdleaf.jit.intrinsics import divide, neighbour
 from tdleaf.search.history import capture_history_score, quiet_history_score
 from tdleaf.search.move_ordering import is_past_good_captures
 from tdleaf.search.scores import DECISIVE
 from tdleaf.search.state import Node, Search
-from tdleaf.search.static_exchange import see_at_least
 from tdleaf.search.transposition import LOWER, TTEntry
 
 _PLY = 1024  # reductions are reckoned in fractions of a ply
@@ -35,13 +32,9 @@ def may_razor(estimate: int, alpha: int, depth: int) -> bool:
 
 @kernel
 def may_try_null_move(node: Node, estimate: int, beta: int, depth: int) -> bool:
-    """Null move pruning. With only pawns left, a pass might be better than any move."""
-    position = node.position
-    non_pawn_material = position.colours[position.side] & ~(
-        position.kinds[PAWN] | position.kinds[KING]
-    )
+    """Null move pruning: so far ahead that even a pass may keep the lead."""
     is_ahead = estimate >= beta and node.static >= beta - 12 * depth + 100
-    return depth >= 3 and is_ahead and node.arrival != NO_MOVE and non_pawn_material != 0
+    return depth >= 3 and is_ahead and node.arrival != NO_MOVE and may_pass(node.position)
 
 
 @kernel
@@ -66,7 +59,7 @@ def quiet_moves_are_futile(node: Node, alpha: int, depth: int, searched: int) ->
     if searched >= (6 + depth * depth) >> (0 if node.improving else 1):
         return True
     reduced = max(depth - _base_reduction(depth, searched) // _PLY, 0)
-    return not node.position.checkers and reduced <= 7 and node.static + 90 + 95 * reduced <= alpha
+    return not in_check(node.position) and reduced <= 7 and node.static + 90 + 95 * reduced <= alpha
 
 
 @kernel
@@ -94,7 +87,7 @@ def reduction(
         amount -= divide(quiet_history_score(search, node, move), 8) + _PLY * (move == node.killer)
     else:
         amount -= divide(capture_history_score(search, node, move), 8) + _PLY
-    gives_check = neighbour(node, 1).position.checkers != 0
+    gives_check = in_check(neighbour(node, 1).position)
     amount += 1536 * node.cut_node + 900 * (not node.improving)
     amount -= 400 * pv_node + _PLY * gives_check
     return max(0, min(amount // _PLY, depth - 2))
@@ -103,7 +96,7 @@ def reduction(
 @kernel
 def check_extension(search: Search, child: Node) -> int:
     """A check has few answers, so it costs no depth."""
-    return search.selective and child.position.checkers != 0 and child.ply <= 2 * search.root_depth
+    return search.selective and in_check(child.position) and child.ply <= 2 * search.root_depth
 
 
 @kernel

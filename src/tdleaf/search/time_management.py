@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tdleaf.games.chess.rules.state import GameState
-from tdleaf.search.scores import DECISIVE, MATE
+from tdleaf.games.hooks import GameState
+from tdleaf.search.scores import MATE
 from tdleaf.search.searcher import Searcher
 
 DEFAULT_OVERHEAD = 0.01  # seconds that a move may take to reach whoever keeps the clock
@@ -73,7 +73,7 @@ def think(
         # The more of the effort went into the best move, the less doubt there is about it.
         certainty = state.best_move_nodes / (state.node_count - nodes_before)
         nodes_before = state.node_count
-        mate_is_sure = abs(state.score) >= DECISIVE and state.depth > MATE - abs(state.score) + 4
+        mate_is_sure = searcher.mate is not None and state.depth > MATE - abs(state.score) + 4
         needs_no_thought = game.move_count == 1 or mate_is_sure
         if timer.is_due(0 if needs_no_thought else 1.9 - 1.3 * certainty):
             break

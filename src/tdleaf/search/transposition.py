@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tdleaf.games.chess.rules.moves import NO_MOVE
+from tdleaf.games.hooks import NO_MOVE
 from tdleaf.jit.decorators import kernel
 from tdleaf.jit.intrinsics import record_reader, shift_right
 from tdleaf.jit.records import Record, record

@@ -9,6 +9,8 @@ from matplotlib import colormaps, rc_context
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
+from tdleaf.rating.scale import MEASURES, Rating, Scale
+from tdleaf.search.limits import Limit
 from tdleaf.sweeps.results import CellResult
 from tdleaf.tracking.setting_texts import shortened
 
@@ -20,23 +22,29 @@ _COLUMN_LETTERS, _ROW_LETTERS, _LEGEND_LETTERS = 15, 30, 110  # on a line
 
 
 def draw_figures(
-    results: list[CellResult], strongest: list[CellResult], folder: Path, nodes: int
+    results: list[CellResult], strongest: list[CellResult], folder: Path, scale: Scale, limit: Limit
 ) -> None:
-    """`results` are in the sweep's order, and `strongest` by Elo."""
+    """`results` are in the sweep's order, and `strongest` by their ratings."""
     # A $ in a user's text starts no formula, and the same results give the same, searchable, SVG.
     with rc_context({"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "tdleaf"}):
         figures = {
-            "heat_map": heat_map(results, nodes),
-            "learning_curves": learning_curves(strongest, nodes),
+            "heat_map": heat_map(results, scale, limit),
+            "learning_curves": learning_curves(strongest, scale, limit),
         }
         for name, figure in figures.items():
             figure.savefig(folder / f"{name}.png", dpi=110)
             figure.savefig(folder / f"{name}.svg", metadata={"Date": None})
 
 
-def heat_map(results: list[CellResult], nodes: int) -> Figure:
+def win_rate_text(scale: Scale, rating: Rating) -> str:
+    return "{win_rate:.1%} [{win_rate_low:.1%}, {win_rate_high:.1%}]".format_map(
+        scale.figures(rating)
+    )
+
+
+def heat_map(results: list[CellResult], scale: Scale, limit: Limit) -> Figure:
     """λ, or else the first setting, runs across. Each mix of the others is a row."""
-    keys = list(results[0].values)
+    keys, has_wins = list(results[0].values), scale.measure == "elo"
     across = ["td.lambda"] if "td.lambda" in keys else keys[:1]
     down = [key for key in keys if key not in across]
     places = [
@@ -50,21 +58,22 @@ def heat_map(results: list[CellResult], nodes: int) -> Figure:
     figure = Figure(figsize=_heat_map_size(row_labels, column_labels), layout="constrained")
     axes, rates = figure.subplots(), np.full((len(rows), len(columns)), np.nan)
     for result, (row, column) in zip(results, places, strict=True):
-        final, y, x = result.curve[-1], rows.index(row), columns.index(column)
-        rates[y, x] = 100 * final.win_rate
+        final, y, x = result.curve[-1].rating, rows.index(row), columns.index(column)
+        rates[y, x] = 100 * scale.figures(final)["win_rate"] if has_wins else final.value
         if max(rates.shape) <= _MOST_LABELS:
-            text = f"{final.win_rate:.1%}\n[{final.win_rate_low:.1%}, {final.win_rate_high:.1%}]"
+            text = (win_rate_text(scale, final) if has_wins else str(final)).replace(" [", "\n[")
             axes.text(x, y, text, ha="center", va="center", bbox={"color": "white", "alpha": 0.75})
-    figure.colorbar(axes.imshow(rates, cmap="viridis", aspect="auto"), label="win rate, %")
+    tiles = axes.imshow(rates, cmap="viridis", aspect="auto")
+    figure.colorbar(tiles, label="win rate, %" if has_wins else "mean score")
     _set_ticks(axes.xaxis, column_labels)
     _set_ticks(axes.yaxis, row_labels)
     axes.set(xlabel="\n".join(across), ylabel="\n".join(down))
-    title = f"Win rate against the ladder at {nodes:,} nodes a move, with 95% intervals"
-    figure.suptitle(title, fontsize=10)
+    title = "Win rate against the ladder" if has_wins else "Mean score"
+    figure.suptitle(f"{title} at {limit}, with 95% intervals", fontsize=10)
     return figure
 
 
-def learning_curves(strongest: list[CellResult], nodes: int) -> Figure:
+def learning_curves(strongest: list[CellResult], scale: Scale, limit: Limit) -> Figure:
     shown = strongest[:_MOST_CURVES]
     names = [
         _label([f"{key}={shortened(text)}" for key, text in result.values.items()], _LEGEND_LETTERS)
@@ -75,13 +84,14 @@ def learning_curves(strongest: list[CellResult], nodes: int) -> Figure:
     by_games, by_time = figure.subplots(1, 2, sharey=True)
     colours = colormaps["tab10" if len(shown) <= 10 else "tab20"](range(len(shown)))
     for result, colour in zip(shown, colours, strict=True):
-        elo, low, high = np.transpose([(at.elo, at.elo_low, at.elo_high) for at in result.curve])
+        ratings = [point.rating for point in result.curve]
+        mean, low, high = np.transpose([(each.value, each.low, each.high) for each in ratings])
         for axes, field in ((by_games, "games"), (by_time, "cpu_seconds")):
             spent = [getattr(point, field) for point in result.curve]
-            axes.plot(spent, elo, "o-", color=colour, markersize=4)
+            axes.plot(spent, mean, "o-", color=colour, markersize=4)
             axes.fill_between(spent, low, high, color=colour, alpha=0.12, linewidth=0)
             axes.grid(alpha=0.3)
-    by_games.set(xlabel="games played", ylabel=f"Elo at {nodes:,} nodes a move")
+    by_games.set(xlabel="games played", ylabel=f"{MEASURES[scale.measure]} at {limit}")
     totals = [result.curve[-1].games for result in shown]
     if max(totals) > 5 * min(totals):  # a deep search plays far fewer games in the same time
         by_games.set_xscale("symlog", linthresh=10 ** math.floor(math.log10(max(min(totals), 1))))

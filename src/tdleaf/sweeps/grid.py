@@ -62,6 +62,10 @@ class Grid:
     compared_keys: list[str]  # the swept keys but the seed
     rating: RatingSettings
 
+    @property
+    def game(self) -> str:
+        return self.cells[0].config.game
+
 
 def label(values: Settings) -> str:
     return " ".join(f"{key}={text_of(value)}" for key, value in values.items())
@@ -105,6 +109,8 @@ def read_grid(name: str | Path, overrides: Settings) -> Grid:
         idle = idle_settings(_cell(values, fixed, source).config)
         cell = _cell({key: values[key] for key in values if key not in idle}, fixed, source)
         cells.setdefault(cell.name, cell)
+    if len(games := {cell.config.game for cell in cells.values()}) > 1:
+        raise InputError(f"{source}: games cannot be mixed, and it has {', '.join(sorted(games))}")
     check_effects(
         [*fixed, Source(f"{source}, [sweep]", axes)], (cell.config for cell in cells.values())
     )
@@ -139,7 +145,7 @@ def _check_axes(axes: Settings, source: str) -> None:
         )
     for key, values in axes.items():
         check_key(key, f"{source}, [sweep]")
-        if key.startswith("tracking."):
+        if key.startswith("tracking.") or key == "game":
             raise InputError(f"{source}, [sweep]: {key} cannot be swept")
         if not isinstance(values, list) or not values:
             raise InputError(f"{source}, [sweep]: {key} needs a list of values")

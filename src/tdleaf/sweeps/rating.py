@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tdleaf.cluster.jobs import ActorPool
-from tdleaf.games.interface import load_game
 from tdleaf.models.file import FILE_NAME, read_model_file
 from tdleaf.models.interface import Model
 from tdleaf.rating.adaptive import Goal
-from tdleaf.rating.scale import Rating
+from tdleaf.rating.scale import Rating, Scale
+from tdleaf.search.limits import Limit
 from tdleaf.storage.files import write_text
 from tdleaf.sweeps.grid import RatingSettings
 from tdleaf.training.evaluation import Evaluator
@@ -34,11 +34,16 @@ class Rater:
     """What it plays is kept in the sweep's folder, so that no model is rated twice."""
 
     def __init__(
-        self, folder: Path, settings: RatingSettings, pool: ActorPool, stop: threading.Event
+        self,
+        folder: Path,
+        scale: Scale,
+        settings: RatingSettings,
+        pool: ActorPool,
+        stop: threading.Event,
     ) -> None:
         self._settings, self._pool, self._stop = settings, pool, stop
-        self._scale, self._path = load_game().scale(), folder / _FILE_NAME
-        self.nodes = settings.nodes or self._scale.nodes
+        self._scale, self._path = scale, folder / _FILE_NAME
+        self.limit = Limit(nodes=settings.nodes) if settings.nodes else scale.limit
         self._known: dict[str, list[float]] = {}
         with contextlib.suppress(FileNotFoundError, KeyError, ValueError):
             self._known = json.loads(self._path.read_bytes())["ratings"]
@@ -60,7 +65,7 @@ class Rater:
         return curves
 
     def _curve(self, run: Path) -> list[Rated]:
-        own = read_ratings(run) if self.nodes == self._scale.nodes else {}
+        own = read_ratings(run, self._scale) if self.limit == self._scale.limit else {}
         final = read_model_file(run / FILE_NAME)
         curve: list[Rated] = []
         for path in numbered_files(run / SNAPSHOTS):
@@ -73,11 +78,11 @@ class Rater:
         return [*curve, Rated(final.origin["games"], final.origin["cpu_seconds"], rating)]
 
     def _rate(self, model: Model, games: int, earlier: list[Rated]) -> Rating:
-        key = f"{model.sha256[:16]} {self._scale.version} {self.nodes} {games}"
+        key = f"{model.sha256[:16]} {self._scale.version} {self.limit.nodes} {games}"
         if key not in self._known:
             goal = Goal(margin=150, least_games=games)
-            guess = earlier[-1].rating.elo if earlier else None
-            found = Evaluator(self._pool, model, self._stop).rate(goal, guess, self.nodes)
-            self._known[key] = [found.elo, found.elo_low, found.elo_high, found.games]
-        elo, low, high, played = self._known[key]
-        return Rating(elo, low, high, int(played))
+            guess = earlier[-1].rating.value if earlier else None
+            found = Evaluator(self._pool, model, self._stop).rate(goal, guess, self.limit)
+            self._known[key] = [found.value, found.low, found.high, found.games]
+        value, low, high, played = self._known[key]
+        return Rating(value, low, high, int(played))

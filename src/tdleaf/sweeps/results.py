@@ -3,9 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Self
 
-from tdleaf.games.interface import load_game
 from tdleaf.rating.scale import Z_95, Rating
 from tdleaf.rating.seeds import Estimate, mean_over_seeds
 from tdleaf.sweeps.grid import Cell, public_text
@@ -14,21 +12,11 @@ from tdleaf.sweeps.rating import Rated
 
 @dataclass(frozen=True)
 class Point:
-    """Of one run, or the mean over seeds. Each `_low` and `_high` bound a 95% interval."""
+    """Of one run, or the mean over seeds."""
 
     games: float  # of training
     cpu_seconds: float
-    rating_games: int
-    elo: float
-    elo_low: float
-    elo_high: float
-    win_rate: float
-    win_rate_low: float
-    win_rate_high: float
-
-    @classmethod
-    def of(cls, games: float, cpu_seconds: float, rating: Rating) -> Self:
-        return cls(games, cpu_seconds, rating.games, **rating.figures(load_game().scale()))
+    rating: Rating
 
 
 @dataclass(frozen=True)
@@ -74,9 +62,11 @@ def _mean(seeds: list[Rated]) -> Point:
     ratings = [rated.rating for rated in seeds]
     pooled = ratings[0]
     if len(ratings) > 1:
-        elo, margin = mean_over_seeds([Estimate(each.elo, each.margin / Z_95) for each in ratings])
-        ends = round(elo - margin, 1), round(elo + margin, 1)
-        pooled = Rating(round(elo, 1), *ends, sum(each.games for each in ratings))
-    return Point.of(
+        mean, margin = mean_over_seeds(
+            [Estimate(each.value, each.margin / Z_95) for each in ratings]
+        )
+        ends = round(mean - margin, 1), round(mean + margin, 1)
+        pooled = Rating(round(mean, 1), *ends, sum(each.games for each in ratings))
+    return Point(
         fmean(rated.games for rated in seeds), fmean(rated.cpu_seconds for rated in seeds), pooled
     )

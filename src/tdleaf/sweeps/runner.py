@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tdleaf.actors.worker import Worker
+from tdleaf.actors.worker import Setup, Worker
 from tdleaf.cluster.jobs import ActorPool
 from tdleaf.cluster.options import ClusterOptions
 from tdleaf.config.build import settings_of
@@ -34,6 +34,8 @@ from tdleaf.training.state import Progress
 
 if TYPE_CHECKING:
     from tdleaf.sweeps.results import CellResult
+
+_LOGGED = {"elo", "win_rate", "score"}
 
 log = logging.getLogger("tdleaf")
 
@@ -80,7 +82,7 @@ def _earlier_starts(folder: Path) -> list[Event]:
 def _check_cell(cell: Cell, folder: Path, cluster: ClusterOptions, given_before: set[str]) -> None:
     """A cell keeps the defaults that it began with, even if a later release has others."""
     check_code(cell.config)
-    load_game().check(cell.config, is_local=cluster.address is None)
+    load_game(cell.config.game).check(cell.config, is_local=cluster.address is None)
     if (folder / CONFIG).exists():
         before, now = read_file(folder / CONFIG).settings, settings_of(cell.config)
         given = (key for key in now if key in cell.given or key in given_before or key in BUDGET)
@@ -102,6 +104,7 @@ class _Sweep:
         self._grid, self._folder, self._cluster, self._show = grid, folder, cluster, show
         self._stop, self._events = threading.Event(), EventLog(folder)
         self._fractions = dict.fromkeys((cell.name for cell in grid.cells), 0.0)
+        self._setup = Setup.of(cluster.working_folder, grid.game)
         self.outcome = SweepOutcome(folder)
 
     @property
@@ -160,10 +163,10 @@ class _Sweep:
         )
         with contextlib.ExitStack() as stack:
             idle = queue.SimpleQueue[ActorPool]()
-            folder, may_rent = self._cluster.working_folder, self._cluster.max_actors is not None
+            may_rent = self._cluster.max_actors is not None
             pools = [
                 stack.enter_context(
-                    RayActorPool(Worker, folder, cpus // side_by_side, may_rent=may_rent)
+                    RayActorPool(Worker, self._setup, cpus // side_by_side, may_rent=may_rent)
                 )
                 for _ in range(side_by_side)
             ]
@@ -214,11 +217,11 @@ class _Sweep:
         from tdleaf.sweeps.report import description, printed_table, write_report
         from tdleaf.sweeps.results import results_of
 
-        grid, cells = self._grid, self.finished
+        grid, cells, scale = self._grid, self.finished, load_game(self._grid.game).scale()
         runs = [self._folder / cell.folder_name for cell in cells]
-        with RayActorPool(Worker, self._cluster.working_folder, self._cluster.max_actors) as pool:
+        with RayActorPool(Worker, self._setup, self._cluster.max_actors) as pool:
             pool.wait_until_ready(self._stop)
-            rater = Rater(self._folder, grid.rating, pool, self._stop)
+            rater = Rater(self._folder, scale, grid.rating, pool, self._stop)
             curves = rater.rate(
                 runs, lambda done: self._show(0.8 + 0.2 * done, "rating the models")
             )
@@ -226,25 +229,23 @@ class _Sweep:
             return
         for run, curve in zip(runs, curves, strict=True):
             for rated in curve:
-                metrics = {
-                    "rating/elo": round(rated.rating.elo),
-                    "rating/win_rate": load_game().scale().win_rate(rated.rating.elo),
-                }
+                figures = scale.figures(rated.rating)
+                metrics = {f"rating/{name}": figures[name] for name in figures.keys() & _LOGGED}
                 EventLog(run).metrics(rated.games, metrics)
         results = results_of(cells, curves, grid.compared_keys)
         with publishing(self._folder) as folder:
-            write_report(results, folder, rater.nodes)
-        self.outcome.table = printed_table(results)
-        self._log_standings(results, description(results, rater.nodes))
+            write_report(results, folder, scale, rater.limit)
+        self.outcome.table = printed_table(results, scale)
+        self._log_standings(results, description(results, scale, rater.limit))
 
     def _log_standings(self, results: list[CellResult], description: str) -> None:
         """The order of MLflow's table: the cells by their means, any that failed, and the sweep."""
-        from tdleaf.sweeps.report import elo_text, strongest_first
+        from tdleaf.sweeps.report import strongest_first
 
         elos = {
-            run.cell.folder_name: elo_text(result.curve[-1])
+            run.cell.folder_name: str(result.curve[-1].rating)
             for result in strongest_first(results)
-            for run in sorted(result.runs, key=lambda run: -run.curve[-1].elo)
+            for run in sorted(result.runs, key=lambda run: -run.curve[-1].rating.value)
         }
         failed = [cell.folder_name for cell in self._grid.cells if cell.folder_name not in elos]
         now = time.time()

@@ -12,13 +12,10 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
+from tdleaf.models.file import read_model_file
+
 _NAME = "model"
 _DIGEST = "tdleaf.file_sha256"
-_SIGNATURE = ModelSignature(
-    Schema([ColSpec("string", "position")]),
-    Schema([ColSpec("long", "value"), ColSpec("string", "move")]),
-    ParamSchema([ParamSpec("depth", "long", 0), ParamSpec("nodes", "long", 0)]),
-)
 
 
 def log_model(client: MlflowClient, run_id: str, file: Path) -> None:
@@ -49,8 +46,17 @@ def log_model(client: MlflowClient, run_id: str, file: Path) -> None:
             folder,
             loader_module="tdleaf.pyfunc",
             data_path=str(file),
-            mlflow_model=Model(run_id=run_id, model_id=model.model_id, signature=_SIGNATURE),
+            mlflow_model=Model(run_id=run_id, model_id=model.model_id, signature=_signature(file)),
             pip_requirements=[f"tdleaf=={version('tdleaf')}"],
         )
         client.log_model_artifacts(model.model_id, folder)
     client.finalize_logged_model(model.model_id, "READY")
+
+
+def _signature(file: Path) -> ModelSignature:
+    value = "long" if read_model_file(file).game in ("chess", "xiangqi") else "double"
+    return ModelSignature(
+        Schema([ColSpec("string", "position")]),
+        Schema([ColSpec(value, "value"), ColSpec("string", "move")]),
+        ParamSchema([ParamSpec("depth", "long", 0), ParamSpec("nodes", "long", 0)]),
+    )

@@ -7,7 +7,7 @@ from tdleaf.config.sources import BUDGET, Settings, Source
 from tdleaf.tracking.setting_texts import assignments
 
 # A legend shows only the start of a name.
-_FIRST = ("td", "search", "model", "optimiser")
+_FIRST = ("game", "td", "search", "model", "optimiser")
 _UNTOLD = ("tracking.", "checkpoint.")
 _MOST_LENGTH = 100
 
@@ -15,9 +15,9 @@ _MOST_LENGTH = 100
 def name_by_settings(settings: Settings, given: Iterable[str]) -> str:
     """What the user set to other than its default, which may follow from the budget."""
     budget = {key: settings[key] for key in BUDGET if key in settings}
-    defaults = settings_of(build_config([Source("the budget", budget)]))
+    defaults = settings_of(build_config([Source("", budget | {"game": settings["game"]})]))
     usual = settings_of(build_config([]))
-    defaults |= {key: usual.get(key) for key in BUDGET}
+    defaults |= {key: usual.get(key) for key in (*BUDGET, "game")}
     keys = [key for key in given if key in settings and not key.startswith(_UNTOLD)]
     words = assignments(
         {key: settings[key] for key in sorted(keys, key=_rank) if settings[key] != defaults[key]}

@@ -23,7 +23,7 @@ from tdleaf.tracking.tags import description_of, tags_of
 _STATUSES = {"finished": "FINISHED", "stopped": "KILLED", "failed": "FAILED"}
 _DESCRIPTION = "mlflow.note.content"
 # A run's own page orders its charts by the alphabet, whatever the view. These copies come first.
-_HEADLINES = {"elo": "_strength/elo", "win_rate": "_strength/win_rate"}
+_HEADLINES = {name: f"_strength/{name}" for name in ("elo", "win_rate", "score")}
 
 
 def uri_of(folder: Path) -> str:

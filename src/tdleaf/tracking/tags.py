@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tdleaf.rating.scale import in_words
 from tdleaf.search.scores import MAX_DEPTH
 from tdleaf.tracking.events import Event, milliseconds
 from tdleaf.tracking.markdown import code
@@ -12,6 +13,7 @@ ORDER = "tdleaf.order"
 SWEEP, CELL_ELO, LAMBDA, DEPTH = "sweep", "cell_elo", "lambda", "depth"
 _MOST_REASON_LENGTH = 1000
 _LAST_PLACE = 9999
+_RATED = {"win_rate_high", "score_high"}
 
 
 def tags_of(events: list[Event], is_live: bool) -> dict[str, str]:
@@ -40,7 +42,7 @@ def description_of(events: list[Event], changes: dict[str, tuple[Any, Any]]) -> 
         paragraphs.append(f"{ending['status'].title()}: {code(reason[:_MOST_REASON_LENGTH])}")
     if snapshot := ending.get("better_snapshot"):
         paragraphs.append(f"Ended weaker than its snapshot {code(snapshot)}.")
-    checks = [event for event in events if "win_rate_high" in event.get("values", ())]
+    checks = [event for event in events if _RATED & {*event.get("values", ())}]
     if checks:
         paragraphs.append(_strength(max(checks, key=lambda check: check["games"])))
     paragraphs += [
@@ -78,7 +80,4 @@ def _columns(settings: dict[str, Any]) -> dict[str, str]:
 
 
 def _strength(check: Event) -> str:
-    return (
-        "Elo {elo:.0f} [{elo_low:.0f}, {elo_high:.0f}] and win rate {win_rate:.1%} "
-        "[{win_rate_low:.1%}, {win_rate_high:.1%}] after {games:,} games, with 95% intervals."
-    ).format_map(check["values"] | {"games": check["games"]})
+    return f"{in_words(check['values'])} after {check['games']:,} games, with 95% intervals."

@@ -46,7 +46,7 @@ class Archive:
         self._writer.shutdown()
 
     def _write(self, parts: list[Trajectories], first_game: int) -> None:
-        transcripts, game = Trajectories.join(parts), load_game()
+        transcripts, game = Trajectories.join(parts), load_game(self._config.game)
         for suffix, folder in self._folders():
             folder.mkdir(exist_ok=True)
             path = numbered_file(folder, first_game, suffix)

@@ -6,10 +6,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from tdleaf.actors.worker import Worker
+from tdleaf.actors.worker import Setup, Worker
 from tdleaf.config.build import build_config
 from tdleaf.config.sources import Source, merge
-from tdleaf.models.interface import Model
 from tdleaf.training.folder import read_summary
 from tdleaf.training.launch import OnProgress, run_training
 from tdleaf.training.run import Run
@@ -23,8 +22,8 @@ class InlineActor:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
 
-    def broadcast(self, model: Model) -> Model:
-        return model
+    def broadcast(self, weights: Any) -> Any:
+        return weights
 
     def submit(self, method: str, *arguments: Any) -> Future[Any]:
         done = Future[Any]()
@@ -45,7 +44,7 @@ def run_inline(
 ) -> dict[str, Any]:
     warm_up(run.config)
     worker = Worker()
-    worker.prepare(".")
+    worker.prepare(Setup.of(".", run.config.game))
     with closing(worker):
         run_training(
             run,

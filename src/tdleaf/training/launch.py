@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from tdleaf.actors.worker import Worker
+from tdleaf.actors.worker import Setup, Worker
 from tdleaf.cluster.jobs import ActorPool
 from tdleaf.cluster.options import ClusterOptions
 from tdleaf.config.build import build_config, settings_of, to_toml
@@ -66,7 +66,7 @@ def train(
     config = build_config(sources)
     check_effects(sources, [config])
     check_code(config)
-    load_game().check(config, is_local=cluster.address is None)
+    load_game(config.game).check(config, is_local=cluster.address is None)
     folder = out.expanduser().absolute() if out else new_folder(Path("runs").absolute())
     with lock_run_dir(folder):
         check_free(folder)
@@ -118,7 +118,8 @@ def _launch(
         with cluster_ready(run.folder, run.config, cluster, stop) as (mlflow_sync, compiling):
             from tdleaf.cluster.pool import RayActorPool
 
-            with RayActorPool(Worker, cluster.working_folder, cluster.max_actors) as pool:
+            setup = Setup.of(cluster.working_folder, run.config.game)
+            with RayActorPool(Worker, setup, cluster.max_actors) as pool:
                 compiling.result()
                 pool.wait_until_ready()
                 log.info("Training with %d actors into %s", pool.live_actors, run.folder)
@@ -189,7 +190,8 @@ def run_training(
         events.end(status, names, reason=reason, better_snapshot=better_snapshot, upload_as=names)
 
     try:
-        status = TrainingLoop(run, pool, stop, on_progress, on_round).run()
+        with load_game(run.config.game).blamed():
+            status = TrainingLoop(run, pool, stop, on_progress, on_round).run()
     except BaseException as error:
         reason = reason_for(error)
         for opponent in run.config.sparring.opponents:

@@ -12,6 +12,7 @@ from tdleaf.config.forecast import learner_threads
 from tdleaf.errors import TdleafError
 from tdleaf.games.interface import Costs, load_game
 from tdleaf.learner.learner import Hyperparameters
+from tdleaf.rating.scale import MEASURES
 from tdleaf.training.folder import BOOK
 from tdleaf.training.recorder import Learning, Recorder
 from tdleaf.training.replanning import Replanner
@@ -42,12 +43,13 @@ class TrainingLoop:
         self._model = self._learner.model()
         self._recorder = Recorder(run, start.state, pool)
         self._checks = StrengthChecks(run, pool, start.state, self._recorder.events)
+        self._measure = MEASURES[load_game(run.config.game).scale().measure]
         self._replanner = Replanner(run, start.state)
         self._threads = run.config.learner.threads or 1
         self._next_checkpoint = start.state.seconds + min(
             _FIRST_CHECKPOINT_SECONDS, run.config.checkpoint.seconds
         )
-        book = load_game().book(run.config, run.folder / BOOK)
+        book = load_game(run.config.game).book(run.config, run.folder / BOOK)
         keeps_moves = bool(on_round or run.config.keep.formats)
         self._rounds = Rounds(run.config, pool, start.state, book, keeps_moves)
         self._is_learning = False  # if an error then comes, the weights are half updated
@@ -108,7 +110,7 @@ class TrainingLoop:
         if self._on_round:
             metrics, ratings = self._recorder.round_metrics(), self._checks.ratings
             if ratings:
-                metrics |= ratings[max(ratings)].figures(load_game().scale())
+                metrics |= load_game(self._config.game).scale().figures(ratings[max(ratings)])
             log = functools.partial(self._recorder.events.metrics, self._state.games)
             model = self._recorder.with_origin(self._model)
             self._on_round(Report(self._config, rollout, model, metrics, log, self._stop.set))
@@ -130,9 +132,8 @@ class TrainingLoop:
             self._next_checkpoint = state.seconds + self._config.checkpoint.seconds
         rate, ratings = self._recorder.games_per_second, self._checks.ratings
         latest = ratings[max(ratings)] if ratings else None
-        self._on_progress(
-            Progress(min(self._progress(), 1), state.games, state.seconds, rate, latest)
-        )
+        done, measure = min(self._progress(), 1), self._measure
+        self._on_progress(Progress(done, state.games, state.seconds, rate, latest, measure))
 
     def _follow_the_cluster(self) -> None:
         if self._progress() < 1 and (plan := self._replanner.new_plan(self._pool.live_actors)):

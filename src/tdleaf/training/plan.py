@@ -16,6 +16,7 @@ from tdleaf.config.schema import Config
 from tdleaf.config.sources import Settings, Source
 from tdleaf.errors import InputError
 from tdleaf.games.interface import load_game
+from tdleaf.models.interface import SparseArchitecture
 from tdleaf.storage.files import MEGABYTE, write_text
 from tdleaf.system.resources import usable_cores
 from tdleaf.system.user_folders import cache_folder
@@ -24,6 +25,7 @@ from tdleaf.tracking.download import starting_model
 WELL_USED = 0.8  # of the cores' time
 _FIXED_BYTES = 600 * MEGABYTE  # the driver's code, Ray's head and the MLflow sync
 _KEPT_PLY_BYTES = 28  # in either format
+_SPARSE_DISK_BYTES = 12  # for each weight, if a tenth of them is ever used
 _SPEED_LASTS_SECONDS = 3600
 
 
@@ -53,7 +55,7 @@ def plan(sources: list[Source], cores: int | None) -> Plan:
     cores = cores or usable_cores()
     config = build_config(sources, machine=Machine(cores, cores))
     check_effects(sources, [config])
-    machine, settings = Machine(cores, cores, _core_speed()), settings_of(config)
+    machine, settings = Machine(cores, cores, _core_speed(config.game)), settings_of(config)
     stretches = forecast(config, machine)
     for_games = settings if config.games else with_budget(settings, config, machine, START, None)
     cpu_seconds = sum(stretch.cpu_seconds for stretch in stretches)
@@ -84,11 +86,14 @@ def _most_cores(config: Config, speed: float) -> int:
 
 def _bytes_needed(config: Config, games: int) -> tuple[int, int]:
     """The driver's memory, and the run folder at its fullest."""
-    game = load_game()
-    weights = sum(tensor.size for tensor in game.initial_model(config).tensors.values())
-    step_bytes, stored = game.step_dtype.itemsize, config.replay.positions
+    game = load_game(config.game)
+    architecture = game.initial_model(config).architecture
+    weights = sum(spec.size for spec in architecture.tensors.values())
+    step_bytes, stored = game.engine.step.itemsize, config.replay.positions
     # Weights, their average and Adam's moments, as floats.
     learner = 4 * 5 * weights
+    if isinstance(architecture, SparseArchitecture):
+        return _FIXED_BYTES + 26 * weights, _SPARSE_DISK_BYTES * weights
     # A round is held in Ray's store with the next, joined, and waiting for the replay buffer.
     rounds = 4 * largest(config.rounds.games) * game.usual_steps * step_bytes
     memory = 2 * learner + 4 * weights * config.learner.shards + rounds + stored * step_bytes
@@ -99,14 +104,14 @@ def _bytes_needed(config: Config, games: int) -> tuple[int, int]:
     return _FIXED_BYTES + memory, checkpoints + models + kept * _KEPT_PLY_BYTES
 
 
-def _core_speed() -> float:
+def _core_speed(game: str) -> float:
     """It is remembered for a while, so that plans can be compared."""
-    path = cache_folder() / f"speed-{platform.node()}.txt"
+    path = cache_folder() / f"speed-{platform.node()}-{game}.txt"
     with contextlib.suppress(OSError, ValueError):
         speed = float(path.read_text(encoding="ascii"))
         if time.time() - path.stat().st_mtime < _SPEED_LASTS_SECONDS and 0 < speed < 100:
             return speed
-    speed = tidy(load_game().speed(), 3)
+    speed = tidy(load_game(game).speed(), 3)
     with contextlib.suppress(OSError):
         write_text(path, str(speed))
     return speed

@@ -17,7 +17,7 @@ from tdleaf.games.trajectory import Trajectories
 from tdleaf.learner.learner import Hyperparameters, Learner
 from tdleaf.models.file import FILE_NAME, read_model_file, save_model
 from tdleaf.models.interface import Model
-from tdleaf.rating.scale import Rating
+from tdleaf.rating.scale import MEASURES, Rating
 from tdleaf.storage.reports import publishing
 from tdleaf.system.provenance import provenance
 from tdleaf.tracking.events import EventLog
@@ -50,6 +50,7 @@ class Learning(NamedTuple):
 class Recorder:
     def __init__(self, run: Run, state: RunState, pool: ActorPool) -> None:
         self._run, self._state, self._pool = run, state, pool
+        self._game = load_game(run.config.game)
         self.events = EventLog(run.folder)
         self.games_per_second = 0.0
         self._window, self._adviser = Window(pool), Adviser()
@@ -94,7 +95,7 @@ class Recorder:
             return
         state, metrics = self._state, self._window.metrics() | self._scheduled
         metrics |= {"seconds": state.seconds, "cpu_seconds": state.cpu_seconds}
-        metrics |= load_game().metrics(model, self._latest)
+        metrics |= self._game.metrics(model, self._latest)
         if self._run.config.sparring.opponents:
             metrics["sparring.nodes"] = state.opponent_nodes
             metrics["win_rate/sparring"] = own_score(self._latest)
@@ -167,18 +168,20 @@ class Recorder:
         save_model(model, run.folder / FILE_NAME)
         counters = state.model_dump(include=_SUMMARISED, exclude_none=True)
         summary = {"version": 1, "status": status, **counters, "weights_sha256": model.sha256}
-        rated = rating_summary(ratings, state.games, run.folder)
+        scale = self._game.scale()
+        rated = rating_summary(ratings, scale, state.games, run.folder)
         if status != "running" and "better_snapshot" in rated:
             log.warning(
-                "This run has ended clearly weaker than %s, whose Elo is %s.",
+                "This run has ended clearly weaker than %s, whose %s is %s.",
                 run.folder / rated["better_snapshot"],
-                rated["better_snapshot_elo"],
+                MEASURES[scale.measure],
+                rated[f"better_snapshot_{scale.measure}"],
             )
         write_summary(run.folder, summary | rated | {"provenance": provenance()})
 
     def save_samples(self, model: Model) -> None:
         with publishing(self._run.folder) as folder:
-            load_game().write_samples(model, self._latest, self._run.folder.name, folder)
+            self._game.write_samples(model, self._latest, self._run.folder.name, folder)
 
     def with_origin(self, model: Model) -> Model:
         totals = self._state.model_dump(include=_TOTALS)

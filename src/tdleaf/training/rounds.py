@@ -18,6 +18,7 @@ from tdleaf.config.schedules import value_at
 from tdleaf.config.schema import Config
 from tdleaf.models.interface import Model
 from tdleaf.search.limits import Limit
+from tdleaf.training.broadcasts import Broadcasts
 from tdleaf.training.state import RunState
 
 
@@ -47,6 +48,7 @@ class Rounds:
     ) -> None:
         self.config = config  # it may be planned again between rounds
         self._pool, self._state = pool, state
+        self._broadcasts = Broadcasts(pool)
         self._book, self._keeps_moves = book, keeps_moves
         self._next_game = state.games
         self.in_play = deque[Round]()
@@ -66,16 +68,16 @@ class Rounds:
             keeps_moves=self._keeps_moves,
         )
         parts = batch_count(whole.games, self._game_seconds, max(self._pool.live_actors, 1))
-        weights = self._pool.broadcast(model)
-        jobs = [self._pool.submit("rollout", batch, weights) for batch in whole.cut(parts)]
+        weights = self._broadcasts.send(model)
+        jobs = [self._pool.submit("rollout", batch, *weights) for batch in whole.cut(parts)]
         self.in_play.append(Round(progress, whole.limit, model, self._state.games, jobs))
 
     def load_code(self, model: Model) -> None:
         """Have the actors compile a user's evaluator, before the run's clock starts."""
         if model.architecture.plugin():
-            spec, weights = RolloutSpec(0, 0, 1, Limit(depth=1)), self._pool.broadcast(model)
+            spec, weights = RolloutSpec(0, 0, 1, Limit(depth=1)), self._broadcasts.send(model)
             jobs = [
-                self._pool.submit("rollout", spec, weights) for _ in range(self._pool.live_actors)
+                self._pool.submit("rollout", spec, *weights) for _ in range(self._pool.live_actors)
             ]
             for job in jobs:
                 job.result()

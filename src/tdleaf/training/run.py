@@ -128,12 +128,14 @@ def _changed_config(checkpoint: Checkpoint, source: str, changes: list[Source]) 
     return built(Source(source, kept), own, *changes)
 
 
+def _is_fixed(key: str) -> bool:
+    return key == "game" or key.startswith(_FIXED)
+
+
 def _held(source: str, settings: Settings, given: list[str]) -> Source:
     """What no new plan may change in a run that has begun."""
     held = {*given, *BUDGET}
-    return Source(
-        source, {key: settings[key] for key in settings if key in held or key.startswith(_FIXED)}
-    )
+    return Source(source, {key: settings[key] for key in settings if key in held or _is_fixed(key)})
 
 
 def _without_planned(written: Source, config_from: Callable[[list[Source]], Config]) -> Source:
@@ -160,9 +162,7 @@ def _without_planned(written: Source, config_from: Callable[[list[Source]], Conf
 def _check_fixed(stored: Settings, config: Config) -> None:
     for key, value in settings_of(config).items():
         before = stored.get(key, value if KEYS[key].is_required() else KEYS[key].default)
-        is_fixed = key.startswith(_FIXED) or (
-            key == "sparring.opponents" and not (before and value)
-        )
+        is_fixed = _is_fixed(key) or (key == "sparring.opponents" and not (before and value))
         if is_fixed and before != value:
             raise InputError(
                 f"{key} cannot change from {before!r} in a run that has begun. "

@@ -52,6 +52,7 @@ class Progress:
     seconds: float
     games_per_second: float
     rating: Rating | None  # the latest
+    measure: str  # of that
 
 
 class Report(NamedTuple):

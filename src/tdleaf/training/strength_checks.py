@@ -15,7 +15,8 @@ from tdleaf.games.interface import load_game
 from tdleaf.models.file import read_model_file, save_model
 from tdleaf.models.interface import Model
 from tdleaf.rating.adaptive import EvalResult, Goal, Meeting
-from tdleaf.rating.scale import Rating
+from tdleaf.rating.scale import EloScale, Rating
+from tdleaf.search.limits import Limit
 from tdleaf.tracking.events import EventLog
 from tdleaf.training.evaluation import Evaluator
 from tdleaf.training.folder import SNAPSHOTS, numbered_file, numbered_files
@@ -44,7 +45,7 @@ def _final_goal(cpu_seconds: float) -> Goal:
 class _Checked(NamedTuple):
     games: int
     rating: Rating
-    baseline: EvalResult
+    baseline: EvalResult | None
 
 
 class StrengthChecks:
@@ -56,10 +57,12 @@ class StrengthChecks:
         is_short = games < _SHORT_GAMES and minutes < _SHORT_MINUTES
         self._first_goal = Goal(_ROUGH_MARGIN if is_short else 60)
         self._pool, self._state, self._events = pool, state, events
+        game = load_game(run.config.game)
+        self._scale, self._baseline_name = game.scale(), game.baseline_name
         self._thread, self._is_closed = ThreadPoolExecutor(1), threading.Event()
         self._open, self._asked = deque[Future[_Checked | None]](), set[int]()
-        self.ratings = read_ratings(run.folder)
-        self._guess = self.ratings[max(self.ratings)].elo if self.ratings else None
+        self.ratings = read_ratings(run.folder, self._scale)
+        self._guess = self.ratings[max(self.ratings)].value if self.ratings else None
         state.checks = self._checks_due(run.config.progress(state.games, state.seconds))
 
     def begin(self, model: Model) -> None:
@@ -91,7 +94,8 @@ class StrengthChecks:
             return
         goal = _final_goal(self._settings.share * state.cpu_seconds - state.yardstick_cpu_seconds)
         known, saved = self.ratings.get(state.games), self._read(state.games)
-        if known and saved and saved.sha256 == model.sha256 and known.margin <= goal.widest_margin:
+        is_precise = known and self._scale.margin_of(known) <= goal.widest_margin
+        if is_precise and saved and saved.sha256 == model.sha256:
             return
         self._save(model, replaces=True)
         self._open.append(
@@ -142,39 +146,57 @@ class StrengthChecks:
     def _check(self, games: int, goal: Goal, baseline_pairs: tuple[int, ...]) -> _Checked | None:
         if not (model := self._read(games)):
             return None
-        evaluator, name = Evaluator(self._pool, model, self._is_closed), load_game().baseline_name
-        spent = 0.0
-        for pairs in baseline_pairs:  # afresh, so that the first look does not bias the second
-            baseline = evaluator.meet(Meeting(name, pairs, pairs), self._settings.nodes)
-            spent += baseline.cpu_seconds
-            if abs(mean_score(baseline.pairs) - 0.5) > _ONE_SIDED:
+        evaluator = Evaluator(self._pool, model, self._is_closed)
+        baseline = self._meet_baseline(evaluator, baseline_pairs)
+        left = goal.cpu_seconds - (baseline.cpu_seconds if baseline else 0)
+        rating = evaluator.rate(dataclasses.replace(goal, cpu_seconds=left), self._guess)
+        self._guess = rating.value
+        return _Checked(games, rating, baseline)
+
+    def _meet_baseline(self, evaluator: Evaluator, counts: tuple[int, ...]) -> EvalResult | None:
+        if not self._baseline_name:
+            return None
+        spent, limit = 0.0, Limit(nodes=self._settings.nodes)
+        for pairs in counts:  # afresh, so that the first look does not bias the second
+            result = evaluator.meet(Meeting(self._baseline_name, pairs, pairs), limit)
+            spent += result.cpu_seconds
+            if abs(mean_score(result.pairs) - 0.5) > _ONE_SIDED:
                 break
-        rating = evaluator.rate(
-            dataclasses.replace(goal, cpu_seconds=goal.cpu_seconds - spent), self._guess
-        )
-        self._guess = rating.elo
-        return _Checked(games, rating, baseline._replace(cpu_seconds=spent))
+        return result._replace(cpu_seconds=spent)
 
     def _log(self, checked: _Checked) -> None:
-        (games, rating, baseline), state, game = checked, self._state, load_game()
+        (games, rating, baseline), state = checked, self._state
         is_logged, self.ratings[games] = games in self.ratings, rating
-        state.yardstick_cpu_seconds += rating.cpu_seconds + baseline.cpu_seconds
-        tally = {game.baseline_name: baseline.pairs} | dict(sorted(rating.tally.items()))
+        state.yardstick_cpu_seconds += rating.cpu_seconds
+        metrics = self._scale.figures(rating) | {"yardstick_games": rating.games}
+        metrics |= {f"reached/{milestone}": share for milestone, share in rating.reached.items()}
+        tally = dict(sorted(rating.tally.items()))
+        if baseline and self._baseline_name:
+            state.yardstick_cpu_seconds += baseline.cpu_seconds
+            tally = {self._baseline_name: baseline.pairs} | tally
+            metrics[f"elo/{self._baseline_name}"] = _finite_elo(baseline.pairs)
         state.win_rates = {name: mean_score(pairs) for name, pairs in tally.items()}
-        metrics = rating.figures(game.scale()) | {"yardstick_games": rating.games}
         for name, pairs in tally.items():
             metrics[f"win_rate/{name}"] = state.win_rates[name]
             metrics[f"yardstick_games/{name}"] = 2 * sum(pairs)
-        played = 2 * sum(baseline.pairs)
-        with_one_draw = (mean_score(baseline.pairs) * played + 0.5) / (played + 1)  # to stay finite
-        metrics[f"elo/{game.baseline_name}"] = elo_of(with_one_draw)
+        if isinstance(self._scale, EloScale):
+            metrics |= _gain(self.ratings[min(self.ratings)], rating)
         if not is_logged:
-            self._events.metrics(games, metrics | _gain(self.ratings[min(self.ratings)], rating))
+            self._events.metrics(games, metrics)
 
     def _checks_due(self, progress: float) -> int:
         return int(min(progress, 1) * self._settings.checks + 1e-9)
 
 
+def _finite_elo(pairs: list[int]) -> float:
+    """With one more game, a draw."""
+    played = 2 * sum(pairs)
+    return elo_of((mean_score(pairs) * played + 0.5) / (played + 1))
+
+
 def _gain(first: Rating, now: Rating) -> dict[str, float]:
-    gain, margin = now.elo - first.elo, 0 if now is first else math.hypot(first.margin, now.margin)
+    gain, margin = (
+        now.value - first.value,
+        0 if now is first else math.hypot(first.margin, now.margin),
+    )
     return {"elo/ladder": gain, "elo/ladder_low": gain - margin, "elo/ladder_high": gain + margin}

@@ -16,7 +16,7 @@ from tdleaf.arena.game_loop import GameRecord, play_move
 from tdleaf.arena.players.builtin import BasePlayer, Clock, FlagFall, PlayerFault
 from tdleaf.arena.players.spec import PlayerSpec
 from tdleaf.errors import InputError
-from tdleaf.games.chess.rules.notation import from_chess_move
+from tdleaf.games.engine import Board
 from tdleaf.search.limits import Limit
 from tdleaf.search.scores import DECISIVE, MATE, MAX_DEPTH, MAX_PLY
 from tdleaf.uci.processes import ProcessGroup
@@ -57,9 +57,9 @@ class UciPlayer(BasePlayer):
         tiny = chess.engine.Limit(depth=1, nodes=limit.nodes, time=0.01 if limit.is_timed else None)
         with self._faults_explained():
             self._running()
-            self._ask(chess.Board(), tiny, self.spec.patience)
+            self._ask(self.engine.board(), tiny, self.spec.patience)
 
-    def move(self, record: GameRecord, board: chess.Board, clocks: Sequence[Clock]) -> None:
+    def move(self, record: GameRecord, board: Board, clocks: Sequence[Clock]) -> None:
         limit, (white, black) = self.spec.limit, clocks
         request = _request(limit)
         allowed, remaining = limit.seconds, clocks[record.game.position.side].remaining
@@ -76,7 +76,7 @@ class UciPlayer(BasePlayer):
                     move = self._ask(board, again, timeout)
             if not move:
                 raise chess.engine.EngineError("no move")
-        play_move(record, from_chess_move(record.game, move))
+        self.engine.bound(play_move)(record, self.engine.code_of(record.game, move))
         self._note_score(record, 1 if board.turn else -1)
 
     def introduce(self) -> tuple[dict[str, str], list[str]]:

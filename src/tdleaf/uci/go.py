@@ -9,7 +9,7 @@ import chess
 
 from tdleaf.errors import PluginError
 from tdleaf.games.chess.rules.notation import from_chess_move
-from tdleaf.games.chess.rules.state import GameState
+from tdleaf.games.hooks import GameState
 from tdleaf.search.searcher import Searcher, SearchResult
 from tdleaf.search.time_management import Timer, think, time_limits_for
 from tdleaf.uci.parsing import Go

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _NAME = re.compile(r"(?=.{1,250}$)\w[\w. -]*(/\w[\w. -]*)*")  # one that MLflow takes
 # Metrics that a round does not have, but that the run logs.
 _OURS = re.compile(
-    r"(elo|win_rate|yardstick_games|piece_value|rating|_strength|sparring\.nodes)(/.*)?"
+    r"(elo|score|reached|win_rate|yardstick_games|piece_value|rating|_strength|sparring\.nodes)(/.*)?"
 )
 
 

@@ -17,7 +17,10 @@ def curves_png(explanation: Explanation) -> bytes:
     axes.plot(numbers, [move.value for move in moves], "k.", label="value J", zorder=3)
     for lam, returns in explanation.lambda_returns.items():
         axes.plot(numbers, returns, linewidth=1.3, label=f"λ = {lam}")
-    axes.set(xlabel="move", ylabel="value for White", ylim=(-1.05, 1.05))
+    if explanation.game == "chess":
+        axes.set(xlabel="move", ylabel="value for White", ylim=(-1.05, 1.05))
+    else:
+        axes.set(xlabel="move", ylabel="value for the first player")
     axes.set_title("Each move's value, and the λ-returns that it would be moved towards")
     figure.legend(frameon=False, loc="outside right center")
     figure.savefig(png := io.BytesIO(), format="png", dpi=_DPI)

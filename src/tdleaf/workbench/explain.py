@@ -14,12 +14,13 @@ from tdleaf.config.schema import Config
 from tdleaf.config.sources import Settings, Source
 from tdleaf.errors import InputError
 from tdleaf.games.chess.formats.scored_game import read_scored_game
-from tdleaf.games.chess.steps import STEP
+from tdleaf.games.engine import Engine
+from tdleaf.games.interface import load_game
 from tdleaf.learner.learner import Hyperparameters, Learner
 from tdleaf.learner.target_functions import target_function
 from tdleaf.learner.targets import rule_for, targets
 from tdleaf.models.interface import Model
-from tdleaf.models.weight_names import weight_name
+from tdleaf.workbench.settings import usual_settings
 
 _LAMBDAS = (0.0, 0.5, 0.9, 1.0)  # beside the one that is set
 _SETTINGS = (
@@ -29,14 +30,14 @@ _SETTINGS = (
 _TEXTBOOK = {
     "optimiser.kind": "sgd",
     "td.lambda": 0.7,
-    "search.depth": 3,
+    "play.max_plies": 400,
     "replay.positions": 10_000,
 }
 
 
 @dataclass(frozen=True)
 class ExplainedMove:
-    """Values are for White, from -1 to 1."""
+    """Values and scores are for the first player."""
 
     number: str  # as in PGN
     move: str
@@ -44,7 +45,7 @@ class ExplainedMove:
     line: list[str]  # the principal variation
     leaf: str  # the position that is learned at: the line's end, or the root under a root rule
     terminal: bool  # the leaf is a mate or a draw, so it has no gradient
-    score: int  # the search's, in centipawns for White
+    score: float  # the search's
     reward: float
     value: float  # J
     td_error: float  # δ
@@ -64,7 +65,8 @@ class WeightChange:
 @dataclass(frozen=True)
 class Explanation:
     settings: Settings  # those that decide the update
-    result: int | None  # for White; None if the game was cut off
+    game: str
+    result: int | None  # for the first player; None if the game was cut off
     moves: list[ExplainedMove]
     lambda_returns: dict[str, list[float]]  # for each move, by λ
     changed_weights: int
@@ -76,12 +78,15 @@ def explain_game(
 ) -> Explanation:
     if not (1 <= number <= 10**9 and most_weights >= 0):
         raise InputError("game should be from 1 to 1,000,000,000, and weights 0 or more")
+    if pgn and model.game != "chess":
+        raise InputError(f"{pgn}: only chess is read from PGN. Leave it out to see a new game.")
+    engine = load_game(model.game).engine
     config, scored = _config(model, given), read_scored_game(pgn, number) if pgn else None
     game, searched = review(
         model, RolloutSpec.of(config, 0, range(number - 1, number), None), scored
     )
     steps, terminated = game.steps, bool(game.episodes["terminated"][0])
-    learner, hyper = Learner(model, config, STEP), Hyperparameters.at(config, 0)
+    learner, hyper = Learner(model, config, engine.step), Hyperparameters.at(config, 0)
     before = {name: tensor.copy() for name, tensor in learner.weights.tensors.items()}
     rule, values = rule_for(config.td, hyper.lam, has_both_sides=True), learner.values(steps)
 
@@ -95,8 +100,11 @@ def explain_game(
     changes = {name: learner.weights.tensors[name] - before[name] for name in before}
     return Explanation(
         settings=_shown_settings(config, hyper),
+        game=model.game,
         result=int(game.episodes["result"][0]) if terminated else None,
-        moves=[_explained(config, *each) for each in zip(searched, steps, rows, strict=True)],
+        moves=[
+            _explained(engine, config, *each) for each in zip(searched, steps, rows, strict=True)
+        ],
         lambda_returns={
             f"{lam:g}": lambda_returns(lam).tolist() for lam in sorted({*_LAMBDAS, hyper.lam})
         },
@@ -109,7 +117,8 @@ def _config(model: Model, given: Source) -> Config:
     keep_to(given, _SETTINGS)
     kind = model.architecture.settings["kind"]
     # A net has far more weights in each value, so the same rate would move its values too far.
-    usual = _TEXTBOOK | {"games": 1, "optimiser.rate": 1e-4 if kind == "net" else 1e-3}
+    rate = 1e-4 if kind == "net" else 1e-3 if model.game == "chess" else 0.1
+    usual = _TEXTBOOK | usual_settings(model) | {"games": 1, "optimiser.rate": rate}
     config = build_config([Source("explain", usual, is_typed=False), given])
     check_effects([given], [config])
     check_code(config)
@@ -125,18 +134,18 @@ def _shown_settings(config: Config, hyper: Hyperparameters) -> Settings:
 
 
 def _explained(
-    config: Config, searched: Searched, step: np.void, figures: tuple[float, ...]
+    engine: Engine, config: Config, searched: Searched, step: np.void, figures: tuple[float, ...]
 ) -> ExplainedMove:
     board, end = searched.board, searched.board.copy()
-    line = [end.san_and_push(move) for move in searched.line]
+    line = engine.names_of(end, searched.line)
     return ExplainedMove(
         f"{board.fullmove_number}{'.' if board.turn else '...'}",
-        board.san(searched.move),
+        engine.name_of(board, searched.move),
         board.fen(),
         line,
-        (end if config.td.rule == "td-leaf" else board).fen(),
+        engine.leaf_text(step, end if config.td.rule == "td-leaf" else board),
         bool(step["terminal"]),
-        int(step["score"]),
+        step["score"].item(),
         float(step["reward"]),
         *figures,
     )
@@ -147,10 +156,10 @@ def _largest(
 ) -> list[WeightChange]:
     found = []
     for name, change in changes.items():
-        for flat in np.argsort(-np.abs(change), axis=None, kind="stable")[:count]:
+        moved = np.flatnonzero(change)
+        for flat in moved[np.argsort(-np.abs(change.flat[moved]), kind="stable")[:count]]:
             index = tuple(map(int, np.unravel_index(flat, change.shape)))
-            if change[index]:
-                meaning = weight_name(model.architecture, name, index)
-                figures = float(before[name][index]), float(change[index])
-                found.append(WeightChange(name, list(index), meaning, *figures))
+            meaning = model.architecture.weight_name(name, index)
+            figures = float(before[name][index]), float(change[index])
+            found.append(WeightChange(name, list(index), meaning, *figures))
     return sorted(found, key=lambda weight: -abs(weight.change))[:count]

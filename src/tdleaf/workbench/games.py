@@ -33,8 +33,17 @@ class Games:
 
     @property
     def results(self) -> np.ndarray:
-        """For White: 1, 0 or -1. A game that was truncated has 0."""
+        """For the first player: 1, 0 or -1. A game that was truncated has 0."""
         return self.trajectories.episodes["result"].astype(int)
+
+    @property
+    def scores(self) -> np.ndarray:
+        """The sum of the first player's rewards in each game."""
+        import numpy as np
+
+        lengths = self._transcripts.episodes["length"]
+        games = np.repeat(np.arange(len(self)), lengths)
+        return np.bincount(games, self._transcripts.steps["step"]["reward"], len(self))
 
     @property
     def lengths(self) -> np.ndarray:
@@ -54,10 +63,10 @@ class Games:
         """The text, which is also written to `path` if there is one."""
         from tdleaf.storage.files import write_text
 
-        text = load_game().text(self._transcripts, "tdleaf")
+        text = load_game(self.config.game).text(self._transcripts, "tdleaf")
         if path is not None:
             write_text(free_path(path, force), text)
         return text
 
     def _table(self) -> pyarrow.Table:
-        return load_game().table(self._transcripts, self.config)
+        return load_game(self.config.game).table(self._transcripts, self.config)

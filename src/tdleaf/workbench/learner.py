@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _ITS_SETTINGS = (
     "seed",
-    "games",
+    "game",
     "model.",
     "search.",
     "td.",
@@ -61,10 +61,10 @@ class Learner:
         from tdleaf.learner import learner
         from tdleaf.workbench.selfplay import SelfPlay
 
-        game, self._selfplay = load_game(), SelfPlay(self._config, threads)
+        game, self._selfplay = load_game(self._config.game), SelfPlay(self._config, threads)
         start = game.initial_model(self._config)
         self._learner, self._origin = (
-            learner.Learner(start, self._config, game.step_dtype),
+            learner.Learner(start, self._config, game.engine.step),
             start.origin,
         )
         self._played = 0
@@ -115,6 +115,8 @@ class Learner:
     def _check(self, games: Games, lam: float | None, rate: float | None) -> None:
         if not isinstance(games, Games):
             raise InputError(f"{games!r:.60}: should be games from `play` or tdleaf.selfplay")
+        if (theirs := games.config.game) != (ours := self._config.game):
+            raise InputError(f"games cannot be mixed: these are {theirs}, and it learns {ours}")
         if (theirs := games.config.td.rule) != (ours := self._config.td.rule):
             raise InputError(f"these games were played for td.rule = {theirs!r}, not {ours!r}")
         if lam is not None and not 0 <= lam <= 1:

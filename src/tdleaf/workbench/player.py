@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from tdleaf.errors import InputError
+from tdleaf.games.interface import load_game
 from tdleaf.workbench.outputs import free_path
 
 if TYPE_CHECKING:
-    import chess
-
+    from tdleaf.games.engine import Board
     from tdleaf.models.interface import Model
     from tdleaf.search.searcher import SearchResult
 
@@ -22,16 +23,18 @@ class Player:
         from tdleaf.arena.players.spec import PlayerSpec
         from tdleaf.search.limits import DEFAULT_LIMIT
 
-        self.model = model
-        self._player = ModelPlayer(PlayerSpec("model", DEFAULT_LIMIT), model)
+        self.model, self._game = model, load_game(model.game)
+        with self._game.blamed():
+            self._player = ModelPlayer(PlayerSpec("model", DEFAULT_LIMIT, model), model)
 
-    def evaluate(self, board: chess.Board) -> int:
-        """Centipawns for the side to move, without search."""
-        return self._player.searcher.evaluate(board)
+    def evaluate(self, board: str | Board) -> float:
+        """For the side to move, without search, in the same unit as a search's score."""
+        with self._game.blamed():
+            return self._player.searcher.evaluate(self._board(board))
 
     def search(
         self,
-        board: chess.Board,
+        board: str | Board,
         *,
         depth: int | None = None,
         nodes: int | None = None,
@@ -39,12 +42,12 @@ class Player:
     ) -> SearchResult:
         """With no limit, 5,000 nodes. The result does not depend on earlier searches."""
         from tdleaf.arena.players.spec import PlayerSpec
-        from tdleaf.games.chess.rules.notation import game_from_board
         from tdleaf.search.limits import limit_from
 
         self._player.configure(PlayerSpec("model", limit_from(depth, nodes, seconds=seconds)))
-        self._player.new_game()
-        self._player.think(game_from_board(board))
+        with self._game.blamed():
+            self._player.new_game()
+            self._player.think(self._game.engine.state_of(self._board(board)))
         return self._player.searcher.result()
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
@@ -52,3 +55,10 @@ class Player:
         from tdleaf.models.file import save_model
 
         save_model(self.model, free_path(path, force))
+
+    def _board(self, board: str | Board) -> Board:
+        if isinstance(board, str):
+            return self._game.engine.board(board)
+        if not isinstance(board, type(self._game.engine.board())):
+            raise InputError(f"{board!r:.60}: should be a position in {self._game.name}, as text")
+        return board

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import queue
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
 
@@ -18,7 +19,8 @@ MOST_GAMES = 1_000_000  # at once, which take 12 GB
 _BATCH_GAMES = 16  # so that Ctrl-C is soon obeyed
 _MOST_THREADS = 256
 
-_idle_actors = queue.SimpleQueue[Actor]()  # they hold nothing that changes a game
+# By game. They hold nothing that changes what is played.
+_idle_actors = defaultdict[str, queue.SimpleQueue[Actor]](queue.SimpleQueue)
 
 
 class SelfPlay:
@@ -28,7 +30,7 @@ class SelfPlay:
         if threads is not None and not 1 <= threads <= _MOST_THREADS:
             raise InputError(f"threads = {threads}: should be from 1 to {_MOST_THREADS}")
         self._config, self._threads = config, threads or usable_cores()
-        self._book = load_game().book(config, None)
+        self._book = load_game(config.game).book(config, None)
 
     def play(self, model: Model, first_game: int, games: int, progress: float) -> Games:
         if not (isinstance(games, Integral) and 1 <= games <= MOST_GAMES):
@@ -43,10 +45,12 @@ class SelfPlay:
 
 
 def _rollout(batch: RolloutSpec, model: Model) -> Rollout:
+    game, idle = load_game(model.game), _idle_actors[model.game]
     try:
-        actor = _idle_actors.get_nowait()
+        actor = idle.get_nowait()
     except queue.Empty:
-        actor = load_game().actor()
-    rollout = actor.rollout(batch, model)
-    _idle_actors.put(actor)
+        actor = game.actor()
+    with game.blamed():
+        rollout = actor.rollout(batch, model)
+    idle.put(actor)
     return rollout

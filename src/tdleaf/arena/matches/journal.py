@@ -15,7 +15,7 @@ from tdleaf.errors import InputError
 from tdleaf.storage.files import write_text
 from tdleaf.system.user_folders import state_folder
 
-_VERSION = 2
+_VERSION = 3
 
 log = logging.getLogger("tdleaf")
 

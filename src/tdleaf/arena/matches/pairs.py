@@ -1,31 +1,31 @@
 """Two players who meet again and again, each opening once with each colour."""
 
-import chess
-
 from tdleaf.arena.matches.results import Pair
 from tdleaf.arena.pgn import game_to_pgn
 from tdleaf.arena.players.builtin import BasePlayer, ModelPlayer
 from tdleaf.arena.players.spec import PlayerSpec
 from tdleaf.arena.referee import Referee, player_for
+from tdleaf.games.engine import Board
 
 
 class Pairing:
     def __init__(self, a: PlayerSpec, b: PlayerSpec, wants_pgn: bool = False) -> None:
-        self._players, self._referee = (player_for(a), player_for(b)), Referee()
+        self._players = player_for(a), player_for(b)
+        self._referee = Referee(self._players[0].engine)
         self._wants_pgn = wants_pgn
 
     def change_players(self, a: PlayerSpec, b: PlayerSpec) -> None:
         """A model's search tables are kept for the next model, and an engine keeps running."""
-        self._players = _reused(self._players[0], a), _reused(self._players[1], b)
+        self._players = reused(self._players[0], a), reused(self._players[1], b)
 
-    def play(self, number: int, opening: chess.Board) -> Pair:
-        results, seconds, nodes, forfeits, pgn = [], [0.0, 0.0], 0, [], ""
+    def play(self, number: int, opening: Board) -> Pair:
+        points, seconds, nodes, forfeits, pgn = [], [0.0, 0.0], 0, [], ""
         record = self._referee.record
         # A is White in game 0, so `colour ^ game` is the player.
         for game in range(2):
             white, black = self._players[game], self._players[game ^ 1]
             outcome = self._referee.play(white, black, opening)
-            results.append(-outcome.result if game else outcome.result)
+            points.append(-outcome.points if game else outcome.points)
             nodes += int(record.nodes.sum())
             for colour in range(2):
                 seconds[colour ^ game] += outcome.seconds[colour]
@@ -38,7 +38,7 @@ class Pairing:
                 pgn += game_to_pgn(
                     opening, record, outcome, white.spec, black.spec, f"{number + 1}.{game + 1}"
                 )
-        return Pair(results, seconds, nodes, forfeits, pgn)
+        return Pair(points, seconds, nodes, forfeits, pgn)
 
     def close(self) -> None:
         """Also cuts short a pair that another thread is playing."""
@@ -47,7 +47,7 @@ class Pairing:
             player.close()
 
 
-def _reused(player: BasePlayer, spec: PlayerSpec) -> BasePlayer:
+def reused(player: BasePlayer, spec: PlayerSpec) -> BasePlayer:
     if player.spec is spec:
         return player
     if isinstance(player, ModelPlayer) and spec.model:

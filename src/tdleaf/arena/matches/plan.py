@@ -8,6 +8,7 @@ from pathlib import Path
 from tdleaf.arena.players.spec import PlayerSpec
 from tdleaf.arena.statistics.pentanomial import Sprt
 from tdleaf.errors import InputError
+from tdleaf.games.interface import load_game
 
 MAX_GAMES = 10**7
 MAX_THREADS = 256
@@ -30,6 +31,11 @@ class Match:
             value = getattr(self, name)
             if value is not None and not least <= value <= most:
                 raise InputError(f"{name} = {value}: should be from {least} to {most:,}")
+        game = load_game(self.a.game)
+        if game.players == 1:
+            raise InputError(f"{game.name} has one player. Compare its models with `tdleaf rate`.")
+        if self.book and game.name != "chess":
+            raise InputError(f"{self.book}: books are for chess, and this is {game.name}")
         with suppress(OSError):  # one of them is not there
             if self.pgn and self.book and self.pgn.samefile(self.book):
                 raise InputError(f"{self.pgn}: the games would be written into the book")

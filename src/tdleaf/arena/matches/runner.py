@@ -18,6 +18,7 @@ from tdleaf.arena.players.identity import contents_of, examine
 from tdleaf.errors import TdleafError
 from tdleaf.games.chess.formats.books import read_book
 from tdleaf.games.chess.formats.pgn_writer import PgnFile
+from tdleaf.games.interface import load_game
 from tdleaf.system.resources import usable_cores
 from tdleaf.system.version import code_digest
 
@@ -42,7 +43,7 @@ def play_match(
             log.info("Continuing the stopped match after its first %d games.", result.games)
         last = len(journal.pairs) if result.verdict else match.pair_count
         remaining = itertools.islice(
-            enumerate(openings(book, match.seed)), len(journal.pairs), last
+            enumerate(openings(load_game(match.a.game), book, match.seed)), len(journal.pairs), last
         )
         started = time.monotonic() - result.seconds
         threads = range(min(match.threads or usable_cores(), match.pair_count))

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import chess
-
 from tdleaf.arena.game_loop import GameRecord, play_best_move, try_random_move
 from tdleaf.arena.players.spec import PlayerSpec
 from tdleaf.errors import TdleafError
-from tdleaf.games.chess.rules.state import GameState
+from tdleaf.games.engine import Board
+from tdleaf.games.hooks import GameState
+from tdleaf.games.interface import load_game
 from tdleaf.jit.records import new
 from tdleaf.models.interface import Model
 from tdleaf.search.searcher import Searcher
-from tdleaf.search.state import SEARCH, Search
+from tdleaf.search.state import Search
 from tdleaf.search.time_management import Timer, think, time_limits_for
 
 
@@ -34,12 +34,12 @@ class BasePlayer:
     search: Search | None = None  # if it has one, compiled code can move for it
 
     def __init__(self, spec: PlayerSpec) -> None:
-        self.spec = spec
+        self.spec, self.engine = spec, load_game(spec.game).engine
 
     def new_game(self) -> None:
         pass
 
-    def move(self, record: GameRecord, board: chess.Board, clocks: Sequence[Clock]) -> None:
+    def move(self, record: GameRecord, board: Board, clocks: Sequence[Clock]) -> None:
         """Play one move on the record. `board` shows the same game, and White's clock is first."""
         raise NotImplementedError
 
@@ -50,16 +50,17 @@ class BasePlayer:
 class RandomPlayer(BasePlayer):
     def __init__(self, spec: PlayerSpec) -> None:
         super().__init__(spec)
-        self.search = new(SEARCH)
+        self.search = new(self.engine.search)
         self.search.random_percent = 100
 
-    def move(self, record: GameRecord, board: chess.Board, clocks: Sequence[Clock]) -> None:
-        try_random_move(record, self.search)
+    def move(self, record: GameRecord, board: Board, clocks: Sequence[Clock]) -> None:
+        self.engine.bound(try_random_move)(record, self.search)
 
 
 class ModelPlayer(BasePlayer):
     def __init__(self, spec: PlayerSpec, model: Model) -> None:
         self.searcher = Searcher(model)
+        self.engine = self.searcher.engine
         self.search = self.searcher.state
         self.configure(spec)
 
@@ -75,10 +76,10 @@ class ModelPlayer(BasePlayer):
     def new_game(self) -> None:
         self.searcher.new_game()
 
-    def move(self, record: GameRecord, board: chess.Board, clocks: Sequence[Clock]) -> None:
-        if not try_random_move(record, self.search):
+    def move(self, record: GameRecord, board: Board, clocks: Sequence[Clock]) -> None:
+        if not self.engine.bound(try_random_move)(record, self.search):
             self.think(record.game, clocks[record.game.position.side].remaining)
-            play_best_move(record, self.search)
+            self.engine.bound(play_best_move)(record, self.search)
 
     def think(self, game: GameState, remaining: float | None = None) -> None:
         limit = self.spec.limit

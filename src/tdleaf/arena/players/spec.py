@@ -4,10 +4,11 @@ import os
 import shlex
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tdleaf.errors import InputError
+from tdleaf.games.interface import Game, game_name, load_game
 from tdleaf.models.interface import Model
 from tdleaf.models.lookup import model_path, read_model
 from tdleaf.search.limits import Limit
@@ -27,6 +28,11 @@ class PlayerSpec:
     options: Mapping[str, str] = field(default_factory=dict)
     patience: float = PATIENCE
     random_percent: int = 0  # of a model's moves
+    told_game: str = "chess"  # if it has no model to tell
+
+    @property
+    def game(self) -> str:
+        return self.model.game if self.model else self.told_game
 
     @property
     def is_random(self) -> bool:
@@ -34,7 +40,7 @@ class PlayerSpec:
 
     @property
     def as_given(self) -> object:
-        return self.name, self.limit, self.command, sorted(self.options.items())
+        return self.name, self.game, self.limit, self.command, sorted(self.options.items())
 
 
 def player_spec(
@@ -76,3 +82,27 @@ def engine_command(player: str) -> tuple[str, ...]:
 def find_program(name: str) -> str | None:
     path = os.pathsep.join([*os.get_exec_path(), _DEBIAN_GAMES])
     return shutil.which(os.path.expanduser(name), path=path)  # noqa: PTH111
+
+
+def in_one_game(specs: list[PlayerSpec], game: str | None) -> list[PlayerSpec]:
+    """`random`, `material` and outside engines take the game that is given, or a model's."""
+    known = [(spec.name, spec.game) for spec in specs if spec.model and not _is_material(spec)]
+    told = [("--game", game_name(game))] if game else []
+    (first, name), *others = told + known or [("", "chess")]
+    for other, theirs in others:
+        if theirs != name:
+            raise InputError(f"games cannot be mixed: {first} is {name}, and {other} is {theirs}")
+    return [_playing(spec, load_game(name)) for spec in specs]
+
+
+def _playing(spec: PlayerSpec, game: Game) -> PlayerSpec:
+    if spec.command and not game.speaks_uci:
+        raise InputError(f"{spec.name}: UCI is for chess and xiangqi, and this is {game.name}")
+    if _is_material(spec) and game.baseline_name != "material":
+        raise InputError(f"{game.name} has no material to count. Use `random`, or a model.")
+    model = game.baseline() if _is_material(spec) else spec.model
+    return replace(spec, model=model, told_game=game.name)
+
+
+def _is_material(spec: PlayerSpec) -> bool:
+    return spec.name.lower() == "material"

@@ -1,5 +1,6 @@
 """`match`, `suite`, `play` and `uci`."""
 
+import random
 import signal
 import sys
 from pathlib import Path
@@ -8,7 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit
 
 from tdleaf.cli import terminal
-from tdleaf.cli.options import Allow, AsJson, Clock, Depth, Nodes, OptionalModel, Seconds, option
+from tdleaf.cli.options import (
+    Allow,
+    AsJson,
+    Clock,
+    Depth,
+    GameName,
+    Nodes,
+    OptionalModel,
+    Seconds,
+    option,
+)
 from tdleaf.errors import InputError
 
 if TYPE_CHECKING:
@@ -60,6 +71,7 @@ def match(
     fresh: Annotated[
         bool, option("Start over, even if this match was stopped before.", "--fresh")
     ] = False,
+    game: GameName = None,
     allow: Allow = None,
     as_json: AsJson = False,
 ) -> None:
@@ -94,6 +106,7 @@ def match(
                 threads=threads,
                 patience=patience,
                 fresh=fresh,
+                game=game,
                 on_pair=lambda now: show(_share_done(now, total), _standing(now)),
             )
     except KeyboardInterrupt:
@@ -149,8 +162,10 @@ def suite(
 
 def play(
     model: OptionalModel = None,
-    black: Annotated[bool, option("Take the black pieces.", "--black")] = False,
-    fen: Annotated[str | None, option("Start from this position.", "--fen", metavar="FEN")] = None,
+    black: Annotated[bool, option("Move second. In a game for one, watch.", "--black")] = False,
+    fen: Annotated[
+        str | None, option("Start from this position.", "--fen", "--position", metavar="TEXT")
+    ] = None,
     pgn: Annotated[
         Path | None, option("Add the game to this file. Default: games.pgn.", metavar="FILE")
     ] = None,
@@ -161,20 +176,20 @@ def play(
     allow: Allow = None,
 ) -> None:
     """Play a game in the terminal. The model takes a second a move unless a limit is given."""
-    import chess
-
     from tdleaf.arena.players.spec import PlayerSpec
-    from tdleaf.games.chess.rules.boards import board_from_fen
+    from tdleaf.games.interface import load_game
     from tdleaf.models.lookup import read_model
     from tdleaf.search.limits import Limit, limit_from
 
     limit = limit_from(depth, nodes, clock, seconds, default=Limit(seconds=1))
     spec = PlayerSpec(model or "tdleaf", limit, read_model(model))
-    board = board_from_fen(fen or chess.STARTING_FEN)
+    game = load_game(spec.game)
+    board = game.engine.board(fen, seed=random.getrandbits(62))
     from tdleaf.cli.console_game import ConsoleGame
 
     _stop_on_sigterm()
-    ConsoleGame(spec, board, chess.BLACK if black else chess.WHITE, pgn or Path("games.pgn")).run()
+    with game.blamed():
+        ConsoleGame(spec, board, not black, pgn or Path("games.pgn")).run()
 
 
 def uci(model: OptionalModel = None, allow: Allow = None) -> None:
@@ -221,6 +236,8 @@ def _print_match(result: "MatchResult") -> None:
     say(f"{result.games:,} games: {result.wins} wins, {result.draws} draws, {result.losses} losses")
     interval = f"[{result.elo_low:+.0f}, {result.elo_high:+.0f}]"
     say(f"Score {result.score:.1%}, Elo {result.elo:+.0f}, 95% interval {interval}")
+    if abs(result.points - (2 * result.score - 1)) > 1e-9:  # as with gammons
+        say(f"Points a game: {result.points:+.3f} ± {result.points_margin:.3f}")
     say(f"Pairs that scored 0, 0.5, 1, 1.5 and 2: {result.pairs}")
     if any(result.thinking_seconds):
         say("Time used: A {:.1f} s, B {:.1f} s".format(*result.thinking_seconds))

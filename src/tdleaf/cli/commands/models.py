@@ -30,15 +30,19 @@ def inspect(
     say(f"{weights.architecture}\nWeights sha256: {weights.sha256}")
     _print_origin(weights.origin, "Trained")
 
-    from tdleaf.actors.actor import ChessActor
+    if weights.game != "chess":
+        say(f"It plays {weights.game}. Piece values and heat maps are for chess.")
+        return
+
     from tdleaf.actors.specs import RolloutSpec
     from tdleaf.games.chess.pictures import PIXELS, piece_squares_png
+    from tdleaf.games.interface import load_game
     from tdleaf.models.insight import Insight
     from tdleaf.search.limits import Limit
     from tdleaf.storage.reports import is_our_picture
 
     batch = RolloutSpec(seed=0, first_game=0, games=_INSPECTED_GAMES, limit=Limit(depth=3))
-    insight = Insight(weights, ChessActor().rollout(batch, weights).games.steps)
+    insight = Insight(weights, load_game("chess").actor().rollout(batch, weights).games.steps)
     values = insight.piece_values(positions=4000)
     pawn = values.get("pawn", 0)
     rows = [
@@ -88,6 +92,8 @@ def bench(
     from tdleaf.models.lookup import read_model
 
     weights = read_model(model)
+    if weights.game != "chess":
+        raise InputError(f"{model} plays {weights.game}, and the benchmark is for chess")
     from tdleaf.cli import bench as benchmark
 
     figures = benchmark.bench(weights, training)

@@ -1,14 +1,15 @@
 """`rate`."""
 
 import dataclasses
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument
 
 from tdleaf.cli import terminal
-from tdleaf.cli.options import Allow, AsJson, Clock, Depth, Nodes, Seconds, option
+from tdleaf.cli.options import Allow, AsJson, Clock, Depth, GameName, Nodes, Seconds, option
 
 _USUAL_GAMES = 700_000  # over the squared margin; only for the progress bar
+_MOST_MILESTONES = 5
 
 
 def rate(
@@ -18,7 +19,9 @@ def rate(
     margin: Annotated[
         float | None,
         option(
-            "Play until the interval is about this many Elo each way. Default: 15.", metavar="ELO"
+            "Play until the interval is about this many Elo, or thousandths of a mean score, each "
+            "way. Default: 15.",
+            metavar="ELO",
         ),
     ] = None,
     depth: Depth = None,
@@ -28,17 +31,20 @@ def rate(
     threads: Annotated[
         int | None, option("Games at once. Default: one for each core.", metavar="N")
     ] = None,
+    game: GameName = None,
     allow: Allow = None,
     as_json: AsJson = False,
 ) -> None:
     """Place models on the fixed Elo scale, at the scale's node limit unless a limit is given."""
     from tdleaf import api
-    from tdleaf.arena.players.spec import player_spec
+    from tdleaf.arena.players.spec import in_one_game, player_spec
+    from tdleaf.config.code import allow_named
     from tdleaf.search.limits import DEFAULT_LIMIT
 
-    for model in models:  # so that a slip in the last name is found before any game
-        player_spec(model, DEFAULT_LIMIT)
-    wanted, rated = api.RATING_MARGIN if margin is None else margin, list[api.RatedPlayer]()
+    # So that a slip in the last name is found before any game.
+    specs = [player_spec(model, DEFAULT_LIMIT) for model in models]
+    game = in_one_game(specs, allow_named("game", game) if game else None)[0].game
+    wanted, rated = api.RATING_MARGIN if margin is None else margin, list[Any]()
     with terminal.progress_bar() as show:
 
         def note(games: int) -> None:
@@ -55,13 +61,41 @@ def rate(
                     clock=clock,
                     seconds=seconds,
                     threads=threads,
+                    game=game,
                     on_games=note,
                 )
             )
     if as_json:
         figures = [dataclasses.asdict(player) for player in rated]
         terminal.print_json(figures if len(figures) > 1 else figures[0])
-        return
+    elif isinstance(rated[0], api.ScoredPlayer):
+        _print_scores(rated)
+    else:
+        _print_elos(rated)
+
+
+def _print_scores(rated: list[Any]) -> None:
+    marks = sorted({mark for player in rated for mark in player.reached})[-_MOST_MILESTONES:]
+    rows = [
+        [
+            player.model,
+            f"{player.score:,.0f}",
+            f"[{player.score_low:,.0f}, {player.score_high:,.0f}]",
+            *(f"{_share_reaching(player.reached, mark):.1%}" for mark in marks),
+            f"{player.games:,}",
+        ]
+        for player in rated
+    ]
+    terminal.print_table(["Model", "Mean score", "95% interval", *map(str, marks), "Games"], rows)
+    shares = " The percentages are of the games that reach each tile." if marks else ""
+    terminal.out.print(f"At {rated[0].limit}.{shares}")
+
+
+def _share_reaching(reached: dict[int, float], mark: int) -> float:
+    return max((share for other, share in reached.items() if other >= mark), default=0)
+
+
+def _print_elos(rated: list[Any]) -> None:
     rows = [
         [
             player.model,

@@ -39,7 +39,7 @@ def train(
     assignments: Assignments = None,
     allow: Allow = None,
 ) -> None:
-    """Learn chess by self-play. With no arguments: a net, from nothing, for two minutes."""
+    """Learn a game by self-play. With no arguments: chess, from nothing, for two minutes."""
     from tdleaf.cluster.options import ClusterOptions
     from tdleaf.config.sources import command_sources
     from tdleaf.training import launch
@@ -127,21 +127,19 @@ def _training_bar() -> Iterator[Callable[["Progress"], None]]:
 
 
 def _details(now: "Progress") -> str:
-    return f"{now.games_per_second:,.0f} games/s" + (f"  Elo {now.rating}" if now.rating else "")
+    return f"{now.games_per_second:,.0f} games/s" + (
+        f"  {now.measure} {now.rating}" if now.rating else ""
+    )
 
 
 def _print_rating(summary: dict[str, Any]) -> None:
-    if summary.get("elo") is None:
+    from tdleaf.rating.scale import in_words
+
+    if "rating_games" not in summary:
         return
     is_final = summary["rated_after_games"] == summary["games"]
     when = "" if is_final else f"After {summary['rated_after_games']:,} games: "
-    terminal.out.print(
-        when
-        + "Elo {elo:.0f} [{elo_low:.0f}, {elo_high:.0f}], win rate {win_rate:.1%} "
-        "[{win_rate_low:.1%}, {win_rate_high:.1%}], from {rating_games:,} rating games.".format(
-            **summary
-        )
-    )
+    terminal.out.print(f"{when}{in_words(summary)}, from {summary['rating_games']:,} rating games.")
 
 
 def _conclude(folder: Path, summary: dict[str, Any]) -> None:
@@ -151,7 +149,8 @@ def _conclude(folder: Path, summary: dict[str, Any]) -> None:
     _print_rating(summary)
     say(f"The model is {terminal.typed(folder / 'model.safetensors')}\nNext:")
     allowing = _allowing(folder, is_finished)
-    playing = [f"match {place} material{allowing}", f"play {place}{allowing}", "ui"]
+    judging = f"match {place} material" if "material" in summary["win_rates"] else f"rate {place}"
+    playing = [judging + allowing, f"play {place}{allowing}", "ui"]
     steps = playing if is_finished else [f"resume {place}{allowing}"]
     for step in steps:
         say(f"  {program} {step}")

@@ -12,9 +12,9 @@ from tdleaf.cli.options import Allow, AsJson, Assignments, Force, OptionalModel,
 if TYPE_CHECKING:
     from tdleaf.workbench.explain import ExplainedMove, Explanation
 
-_RESULTS = {1: "White won", 0: "It was drawn", -1: "Black won", None: "It has no result"}
+_RESULTS = {1: "{0} won", 0: "It was drawn", -1: "{1} won", None: "It has no result"}
 _LEGEND = """\
-Values are for White, from -1 to 1. The line is the search's principal variation, and the leaf is
+Values are for the first player. The line is the search's principal variation, and the leaf is
 the position that is learned at (# if it ends the game, and so has no gradient). J is its value,
 δ = reward + γ × the next J - J is the TD error, and G is the target: by default, the λ-return.
 The update is w ← w + α Σ (G - J) ∇J, and J' is the leaf's value after it."""
@@ -57,11 +57,16 @@ def explain(
 
 
 def check(
-    file: Annotated[Path, Argument(metavar="FILE.py", help="An evaluator of your own.")],
+    file: Annotated[Path, Argument(metavar="FILE.py", help="A game or an evaluator of your own.")],
 ) -> None:
-    """Run an evaluator: compile it, and compare its gradient with finite differences."""
+    """Test a game by playing it at random, or an evaluator's gradient by finite differences."""
     from tdleaf import api
+    from tdleaf.plugins.plugin import Plugin
 
+    plugin = Plugin.from_file(file.expanduser())
+    if not any(map(plugin.has, ("evaluate", "add_gradient", "initial_weights"))):
+        terminal.out.print(api.check_game(file))
+        return
     error = api.check_gradient(file)
     terminal.out.print(f"It compiles, and its gradient is right, to within {error:.0e}.")
 
@@ -72,7 +77,9 @@ def _print(explanation: "Explanation") -> None:
     say(f"\n{_LEGEND}\n")
     headings = ["Move", "Line", "Leaf", "J", "δ", "G", "J'"]
     terminal.print_table(headings, [_row(move) for move in explanation.moves], text_columns=3)
-    result, count = _RESULTS[explanation.result], explanation.changed_weights
+    is_chess, count = explanation.game == "chess", explanation.changed_weights
+    players = ("White", "Black") if is_chess else ("The first player", "The second player")
+    result = _RESULTS[explanation.result].format(*players)
     say(f"\n{result}. The update moved {count:,} weights.")
     rows = [
         [
@@ -90,7 +97,8 @@ def _print(explanation: "Explanation") -> None:
 
 
 def _row(move: "ExplainedMove") -> list[str]:
-    leaf = " ".join(move.leaf.split()[:2]) + " #" * move.terminal
+    words = move.leaf.split()
+    leaf = " ".join(words[:2] if "/" in move.leaf[:10] else words) + " #" * move.terminal
     figures = move.value, move.td_error, move.target, move.value_after
     return [
         f"{move.number} {move.move}",

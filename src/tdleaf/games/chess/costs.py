@@ -2,10 +2,6 @@
 
 import math
 
-from tdleaf.config.schedules import value_at
-from tdleaf.config.schema import Config
-from tdleaf.games.interface import Costs
-
 # A game at each depth from 1, with an evaluation that costs nothing, and the factor for a ply more.
 _GAME_SECONDS, _BRANCHING = (0.8e-3, 2.25e-3, 4.7e-3, 8e-3, 13.5e-3, 21e-3), 1.6
 _SECONDS_PER_NODE_LIMIT = 15.5e-6  # of a game, for each node that a move may take
@@ -15,14 +11,6 @@ PROBE_SECONDS = 5.8e-3  # what `actors/timing.py` measures on such a core
 _GRADIENT = 11e-6, 0.1e-6  # of one game
 _STEP = 40e-6, 1.2e-6
 _SHARD = 0, 0.38e-6
-
-
-def game_costs(config: Config, progress: float) -> Costs:
-    width = config.model.width if config.model.kind == "net" else 0
-    search, replays = config.search, value_at(config.replay.batches, progress)
-    limit = value_at(search.depth, progress), value_at(search.nodes, progress)
-    step = step_seconds(width, config.optimiser.games, config.learner.shards)
-    return Costs(playing_seconds(width, *limit), (1 + replays) * step)
 
 
 def playing_seconds(width: int, depth: int, nodes: int = 0) -> float:

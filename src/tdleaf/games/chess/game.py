@@ -2,42 +2,36 @@
 
 from __future__ import annotations
 
+import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tdleaf.errors import InputError
-from tdleaf.games.chess.costs import PROBE_SECONDS, game_costs
-from tdleaf.games.chess.defaults import Planner, usual_settings
-from tdleaf.models.lookup import SHIPPED, model_path, read_model
+from tdleaf.games.base import BaseGame
+from tdleaf.games.chess.costs import PROBE_SECONDS
+from tdleaf.games.chess.defaults import RECIPE, usual_settings
+from tdleaf.models.lookup import read_model
 from tdleaf.models.nnue.architecture import Nnue
-from tdleaf.models.origin import experience
 from tdleaf.models.tables.architecture import Tables, material_model
-from tdleaf.models.uris import is_mlflow_uri
-from tdleaf.tracking.download import starting_model
 
 if TYPE_CHECKING:
-    from collections.abc import Collection
-
     import numpy as np
-    import pyarrow
 
-    from tdleaf.config.forecast import Machine
     from tdleaf.config.schema import Config
-    from tdleaf.games.interface import Actor, Costs
+    from tdleaf.games.engine import Engine
     from tdleaf.games.trajectory import Trajectories
     from tdleaf.models.interface import Model
-    from tdleaf.rating.scale import Scale
 
 
-class Chess:
-    baseline_name = "material"
-    usual_steps = 130
+class Chess(BaseGame):
+    name, recipe = "chess", RECIPE
+    speaks_uci, baseline_name = True, "material"
+    usual_steps, opening_plies = 130, 8
 
-    @property
-    def step_dtype(self) -> np.dtype:
-        from tdleaf.games.chess.steps import STEP
+    @functools.cached_property
+    def engine(self) -> Engine:
+        from tdleaf.games.chess.engine import ChessEngine
 
-        return STEP
+        return ChessEngine()
 
     def are_sound(self, steps: np.ndarray) -> bool:
         from tdleaf.games.chess.steps import are_sound
@@ -47,69 +41,57 @@ class Chess:
     def defaults(self, given: dict[str, Any]) -> dict[str, Any]:
         return usual_settings(given)
 
-    def plan(
-        self, draft: Config, given: Collection[str], games: int, machine: Machine | None
-    ) -> dict[str, Any]:
-        return Planner(draft, given, games, machine).settings()
+    def check_settings(self, config: Config) -> None:
+        self.refuse({"optimiser.kind = 'coherence'": config.optimiser.kind == "coherence"})
 
-    def costs(self, config: Config, progress: float) -> Costs:
-        return game_costs(config, progress)
+    def idle_settings(self) -> list[str]:
+        return []
 
     def speed(self) -> float:
         from tdleaf.actors.timing import seconds_a_game
 
-        return PROBE_SECONDS / seconds_a_game()
-
-    def starting_point(self, name: str) -> dict[str, Any]:
-        if name.lower() in ("random", "material"):
-            return {"init": name.lower()}
-        if is_mlflow_uri(name):
-            return _implied_by(starting_model(name)) | {"init": name}
-        is_shipped = model_path(name) == SHIPPED
-        init = "shipped" if is_shipped else str(Path(name).expanduser().absolute())
-        return _implied_by(read_model(name)) | {"init": init}
+        return PROBE_SECONDS / seconds_a_game(read_model(), depth=3)
 
     def check(self, config: Config, is_local: bool) -> None:
-        from tdleaf.arena.players.spec import engine_command
         from tdleaf.games.chess.training_book import drawn_openings
 
-        for opponent in config.sparring.opponents if is_local else ():
-            try:
-                engine_command(opponent)
-            except InputError as error:
-                raise InputError(f"sparring.opponents: {error}") from None
+        super().check(config, is_local)
         if config.play.book:
             drawn_openings(config)
 
     def initial_model(self, config: Config) -> Model:
         from tdleaf.models.evaluator.weights import with_evaluator
 
-        return with_evaluator(_built_in_model(config), config.model.evaluator, config.seed)
+        return with_evaluator(super().initial_model(config), config.model.evaluator, config.seed)
+
+    def new_model(self, config: Config) -> Model:
+        from tdleaf.models.evaluator.weights import EvaluatorAlone
+        from tdleaf.models.parameters import random_model
+
+        model = config.model
+        knots = 2 if model.kind == "linear" else model.knots
+        if model.init == "material":
+            return material_model(knots)
+        if model.kind == "net":
+            shape = model.model_dump(include=set(Nnue.model_fields) - {"evaluator"})
+            return random_model(Nnue(**shape), config.seed)
+        if model.kind == "none":
+            return random_model(EvaluatorAlone(kind="none"), config.seed)
+        return random_model(Tables(kind=model.kind, width=knots), config.seed)
 
     def book(self, config: Config, file: Path | None) -> np.ndarray | None:
         if not config.play.book:
             return None
         import chess
 
-        from tdleaf.actors.openings import positions_of
         from tdleaf.games.chess.training_book import drawn_openings, kept_openings
 
-        return positions_of(
+        return self.engine.positions_of(
             kept_openings(config, file) if file else map(chess.Board, drawn_openings(config))
         )
 
     def baseline(self) -> Model:
         return material_model()
-
-    def scale(self) -> Scale:
-        from tdleaf.arena.ladder.rungs import chess_scale
-
-        return chess_scale()
-
-    def actor(self) -> Actor:
-        from tdleaf.actors.actor import ready_actor
-
-        return ready_actor()
 
     def metrics(self, model: Model, games: Trajectories) -> dict[str, float]:
         from tdleaf.models.insight import Insight
@@ -117,46 +99,18 @@ class Chess:
         values = Insight(model, games.steps).piece_values()
         return {f"piece_value/{name}": value for name, value in values.items()}
 
-    def table(self, transcripts: Trajectories, config: Config) -> pyarrow.Table:
-        from tdleaf.arena.tables import table_of
+    def ply_columns(self, transcripts: Trajectories, ply: np.ndarray) -> dict[str, Any]:
+        from tdleaf.games.chess.tables import ply_columns
 
-        return table_of(transcripts, config.td.pawn)
-
-    def text(self, transcripts: Trajectories, name: str) -> str:
-        from tdleaf.arena.pgn import transcripts_to_pgn
-
-        return transcripts_to_pgn(transcripts, name)
+        return ply_columns(transcripts, ply)
 
     def write_samples(
         self, model: Model, games: Trajectories | None, name: str, folder: Path
     ) -> None:
-        from tdleaf.actors.samples import sample_pgn
         from tdleaf.games.chess.pictures import piece_squares_png
         from tdleaf.models.insight import Insight
 
-        (folder / "games.pgn").write_text(sample_pgn(model, name), encoding="utf-8")
+        super().write_samples(model, games, name, folder)
         if games:
             picture = piece_squares_png(Insight(model, games.steps).piece_squares())
             (folder / "piece_squares.png").write_bytes(picture)
-
-
-def _built_in_model(config: Config) -> Model:
-    from tdleaf.models.evaluator.weights import EvaluatorAlone
-    from tdleaf.models.parameters import random_model
-
-    model = config.model
-    knots = 2 if model.kind == "linear" else model.knots
-    if is_mlflow_uri(model.init):
-        return starting_model(model.init)
-    if model.init != "random":
-        return material_model(knots) if model.init == "material" else read_model(model.init)
-    if model.kind == "net":
-        shape = model.model_dump(include=set(Nnue.model_fields) - {"evaluator"})
-        return random_model(Nnue(**shape), config.seed)
-    if model.kind == "none":
-        return random_model(EvaluatorAlone(kind="none"), config.seed)
-    return random_model(Tables(kind=model.kind, width=knots), config.seed)
-
-
-def _implied_by(model: Model) -> dict[str, Any]:
-    return model.architecture.settings | {"experience": experience(model.origin)}

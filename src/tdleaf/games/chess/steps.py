@@ -64,11 +64,3 @@ def squares_of_king(step: Step, side: int) -> int:
 @kernel
 def filled_squares(step: Step) -> int:
     return ~(step.planes[2] & step.planes[3])
-
-
-@kernel
-def changed_squares(before: Step, after: Step) -> int:
-    changed = 0
-    for plane in range(4):
-        changed |= before.planes[plane] ^ after.planes[plane]
-    return changed

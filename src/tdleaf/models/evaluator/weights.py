@@ -47,7 +47,7 @@ def with_evaluator(model: Model, evaluator: str, seed: int) -> Model:
         return model
     weights = initial_weights(find(reference), seed)
     shape = {"evaluator": evaluator, "evaluator_size": len(weights)}
-    tensors = model.tensors | {"evaluator": np.rint(weights * EVALUATOR_SCALE).astype(np.int16)}
+    tensors = {**model.tensors} | {"evaluator": np.rint(weights * EVALUATOR_SCALE).astype(np.int16)}
     return Model(model.architecture.model_copy(update=shape), tensors, model.origin)
 
 

@@ -37,7 +37,7 @@ class Nnue(PieceSquareArchitecture):
 
     @property
     def own_settings(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"evaluator", "evaluator_size"})
+        return self.model_dump(exclude={"game", "evaluator", "evaluator_size"})
 
     def initialise(self, weights: Tensors, rng: np.random.Generator) -> None:
         """Buckets start alike, and so do a team's units, so what one learns suits the others."""

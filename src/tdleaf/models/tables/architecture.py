@@ -1,5 +1,6 @@
 """Piece-square tables over game phase. Each column is a knot of a curve; `linear` has two."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -38,7 +39,7 @@ class Tables(PieceSquareArchitecture):
     def factors(self) -> dict[str, Factor]:
         return self.board_factors(alone=0.25, by_line=0.5, by_piece=1)
 
-    def check(self, tensors: Tensors) -> None:
+    def check(self, tensors: Mapping[str, np.ndarray]) -> None:
         super().check(tensors)
         if by_piece(tensors["inputs"])[:, 1].any():
             raise ValueError("its rows for the opponent's pieces are not zero")

@@ -3,7 +3,6 @@
 from tdleaf.games.chess.rules.pieces import KNIGHT, QUEEN
 from tdleaf.jit.decorators import kernel
 
-NO_MOVE = 0
 MAX_MOVES = 448  # a king and fifteen queens have fewer
 
 # The specials from KNIGHT to QUEEN are promotions to that kind.

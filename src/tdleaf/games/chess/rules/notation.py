@@ -11,8 +11,8 @@ from tdleaf.games.chess.rules.state import GAME_STATE, GameState, push, set_up
 from tdleaf.jit.records import new
 
 
-def to_chess_move(move: int) -> chess.Move:
-    move = int(move)
+def to_chess_move(code: int) -> chess.Move:
+    move = int(code)
     special = move >> 12
     return chess.Move(
         move & 63, move >> 6 & 63, special + 1 if KNIGHT <= special <= QUEEN else None

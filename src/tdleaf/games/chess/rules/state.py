@@ -1,7 +1,5 @@
 """A game in progress, and the ways in which it ends."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from tdleaf.games.chess.rules.attacks import DARK_SQUARES
@@ -18,15 +16,14 @@ from tdleaf.games.chess.rules.position import (
     put,
     straight_sliders,
 )
+from tdleaf.games.hooks import KEY_RING, ONGOING, GameState
 from tdleaf.jit.decorators import compiled, kernel
 from tdleaf.jit.intrinsics import copy_record, several
-from tdleaf.jit.records import Record, record
+from tdleaf.jit.records import record
 
 ENDINGS = ("", "checkmate", "stalemate", "insufficient material", "fifty moves", "repetition")
-ONGOING, CHECKMATE, STALEMATE, NO_MATERIAL, FIFTY_MOVE_RULE, REPETITION = range(len(ENDINGS))
-KEY_RING = 256  # no repetition reaches further back than FIFTY_MOVES
+CHECKMATE, STALEMATE, NO_MATERIAL, FIFTY_MOVE_RULE, REPETITION = range(1, len(ENDINGS))
 
-GameState: TypeAlias = Record
 GAME_STATE = record(
     position=POSITION,
     before=POSITION,
@@ -77,7 +74,8 @@ def push(game: GameState, move: int) -> None:
 
 
 @compiled
-def result_for_white(game: GameState) -> int:
+def points(game: GameState) -> int:
+    """For White."""
     if game.ending != CHECKMATE:
         return 0
     return -1 if game.position.side == WHITE else 1

@@ -8,8 +8,9 @@ import numpy as np
 from tdleaf.games.chess.rules.moves import CASTLING, is_promotion, source_of, special_of, target_of
 from tdleaf.games.chess.rules.pieces import EMPTY, PAWN, WHITE
 from tdleaf.games.chess.rules.position import Position, captured_piece, piece_on
-from tdleaf.games.chess.rules.state import GameState, push, restart
+from tdleaf.games.chess.rules.state import push, restart
 from tdleaf.games.chess.steps import Step, piece_at
+from tdleaf.games.hooks import GameState
 from tdleaf.jit.decorators import compiled, subroutine
 from tdleaf.jit.records import Record
 from tdleaf.search.scores import DECISIVE, MATE
@@ -168,3 +169,8 @@ def _word(word: np.ndarray, text: np.ndarray, at: int) -> int:
 def _put(letter: int, text: np.ndarray, at: int) -> int:
     text[at] = letter
     return at + 1
+
+
+def fen_of(position: Position, move_number: int = 1) -> str:
+    text = np.empty(LONGEST_FEN, np.uint8)
+    return text[: write_fen(position, move_number, text, 0)].tobytes().decode()

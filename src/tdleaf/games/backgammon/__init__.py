@@ -1,0 +1,1 @@
+"""Cubeless backgammon, with gammons and backgammons."""

@@ -1,0 +1,1 @@
+"""2048: slide the tiles, and merge those that are alike."""
