@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from tdleaf.errors import InputError
 from tdleaf.games.chess.rules.boards import board_from_fen
 from tdleaf.games.chess.rules.notation import from_chess_move, game_from_board, to_chess_move
-from tdleaf.games.chess.rules.perft import perft_by_move
 from tdleaf.games.chess.rules.state import ENDINGS, push
-from tests.helpers import STARTS, boards
+from tdleaf.games.perft import perft_by_move
+from tests.helpers import CHESS, STARTS, boards
 
 
 def ending_of(board):
@@ -51,7 +51,7 @@ def test_moves_and_endings_agree_at_every_ply(played):
 @pytest.mark.parametrize("fen", STARTS)
 def test_perft(fen):
     board = chess.Board(fen)
-    assert sum(perft_by_move(board, 3).values()) == slow_perft(board, 3)
+    assert sum(perft_by_move(CHESS.engine, board, 3).values()) == slow_perft(board, 3)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def idle_settings(config: Config) -> dict[str, str]:
         (not td.learns_scores, "td.rule = 'rootstrap' or 'treestrap'", ["td.only_quiet"]),
         (td.rule != "treestrap", "td.rule = 'treestrap'", ["td.tree_nodes"]),
         (
-            config.game != "chess" and kind == "linear",
+            config.game not in ("chess", "xiangqi") and kind == "linear",
             "model.kind = 'net'",
             [
                 "optimiser.games",

@@ -103,7 +103,7 @@ class TdSettings(Section):
     """A gain after a reply that the search did not expect is spread over the whole game."""
     only_quiet: bool = Field(True, title="quiet-position filter")
     """RootStrap and TreeStrap skip a position in check, or whose best move captures or promotes."""
-    tree_nodes: int = Field(64, ge=1, le=MAX_TREE_NODES, title="sampled interior nodes")
+    tree_nodes: int = Field(8, ge=1, le=MAX_TREE_NODES, title="sampled interior nodes")
     """The most nodes that TreeStrap learns from one search. A larger tree is sampled."""
 
     @field_validator("target")
@@ -215,7 +215,7 @@ class TrackingSettings(Section):
 
 class Config(Section):
     game: str = Field("chess", title="environment")
-    """`chess`, `2048`, `backgammon`, or a game of your own as `FILE.py`."""
+    """`chess`, `xiangqi`, `2048`, `backgammon`, or a game of your own as `FILE.py`."""
     seed: int = Field(0, ge=0, lt=2**63, title="random seed")
     """Decides the starting weights, the openings and the replay's draws."""
     games: int | None = Field(None, ge=1, le=MAX_GAMES, title="episodes")

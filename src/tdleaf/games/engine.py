@@ -66,6 +66,10 @@ class Engine(ABC):
     def show(self, board: Board, viewer: bool, is_coloured: bool) -> Any:
         """For the terminal. `viewer` is true for the first player."""
 
+    def lenient_board(self, text: str) -> Board:
+        """From a GUI, whose slips must be put up with."""
+        return self.board(text)
+
     def name_of(self, board: Board, move: Move) -> str:
         """For people."""
         return str(move)

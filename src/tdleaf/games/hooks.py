@@ -84,6 +84,12 @@ def pack(position: Position, step: Step) -> None:
 
 
 @hook
+def legal_moves(position: Position, moves: np.ndarray) -> int:
+    """All at once, for perft."""
+    return quiet_moves(position, moves, noisy_moves(position, moves, 0))
+
+
+@hook
 def trace(position: Position) -> int:
     """What `verdict` needs to know of each earlier position."""
     return position.key

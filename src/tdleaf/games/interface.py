@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 # By name, so that nothing that uses a game imports it.
 _BUILT_IN = {
     "chess": "tdleaf.games.chess.game:Chess",
+    "xiangqi": "tdleaf.games.xiangqi.game:Xiangqi",
     "2048": "tdleaf.games.twenty48.game:Twenty48",
     "backgammon": "tdleaf.games.backgammon.game:Backgammon",
 }

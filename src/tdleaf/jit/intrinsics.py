@@ -113,11 +113,27 @@ def prefetch(_: Any, element: Any) -> Any:
     """Start to bring a record into the cache."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # to read, to keep, as data
-        address = builder.bitcast(args[0], _BYTES)
-        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), [address, *flags])
+        _prefetch(builder, args[0])
 
     return types.none(element), generate
+
+
+@intrinsic
+def prefetch_at(_: Any, numbers: Any, index: Any) -> Any:
+    """The same, for one number of an array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(numbers)(context, builder, args[0]).data
+        _prefetch(builder, builder.gep(data, [args[1]]))
+
+    return types.none(numbers, _INT), generate
+
+
+def _prefetch(builder: Any, address: Any) -> None:
+    flags = [ir.IntType(32)(flag) for flag in (0, 3, 1)]  # to read, to keep, as data
+    call_llvm(
+        builder, "llvm.prefetch.p0", ir.VoidType(), [builder.bitcast(address, _BYTES), *flags]
+    )
 
 
 @intrinsic

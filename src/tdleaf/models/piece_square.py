@@ -1,4 +1,4 @@
-"""What all chess models have in common.
+"""What all chess and xiangqi models have in common.
 
 Each keeps an accumulator for each side: the sum of one row of `inputs` for each piece on the board,
 from that side's perspective. They differ in the head that turns the two into a score. A user's
@@ -11,8 +11,8 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tdleaf.games.chess.rules.pieces import FILES, PIECES, RANKS
 from tdleaf.games.interface import load_game
+from tdleaf.models.boards import GEOMETRIES, Geometry
 from tdleaf.models.interface import DenseArchitecture, Factor, TensorSpec, ValueFunction
 from tdleaf.models.sizes import (
     EVALUATOR_SCALE,
@@ -29,7 +29,7 @@ from tdleaf.plugins.plugin import Plugin
 class PieceSquareArchitecture(DenseArchitecture):
     is_nnue: ClassVar[bool]
 
-    game: Literal["chess"] = Field("chess", exclude_if=lambda game: game == "chess")
+    game: Literal["chess", "xiangqi"] = Field("chess", exclude_if=lambda game: game == "chess")
     kind: Kind
     width: int = Field(ge=2, le=MAX_WIDTH)  # of an accumulator: hidden units, or knots
     king_buckets: KingBuckets = 1
@@ -43,7 +43,13 @@ class PieceSquareArchitecture(DenseArchitecture):
         is_whole = reference and reference.digest and self.evaluator_size
         if (self.evaluator or self.evaluator_size) and not is_whole:
             raise ValueError("an evaluator needs its file's name and digest, and its size")
+        if self.game != "chess" and (self.evaluator or self.king_buckets > 1):
+            raise ValueError("only chess has evaluators and king buckets")
         return self
+
+    @property
+    def board(self) -> Geometry:
+        return GEOMETRIES[self.game]
 
     @property
     @abstractmethod
@@ -96,11 +102,12 @@ class PieceSquareArchitecture(DenseArchitecture):
         """So a knight lost on one square teaches what a knight is worth on every square."""
         size = sum(spec.size for spec in self.tensors.values())
         buckets, width = self.king_buckets, self.width
+        pieces, ranks, files = self.board.pieces, self.board.ranks, self.board.files
         factors = {
             "weight": Factor.of(None, (1, 1, size), alone),
-            "piece": Factor.of("inputs", (PIECES, 64 * buckets, width), by_piece),
-            "rank": Factor.of("inputs", (PIECES * RANKS, FILES * buckets, width), by_line),
-            "file": Factor.of("inputs", (PIECES, RANKS, FILES * buckets * width), by_line),
+            "piece": Factor.of("inputs", (pieces, ranks * files * buckets, width), by_piece),
+            "rank": Factor.of("inputs", (pieces * ranks, files * buckets, width), by_line),
+            "file": Factor.of("inputs", (pieces, ranks, files * buckets * width), by_line),
         }
         if self.evaluator:  # its weights are in no group, so they take the whole rate alone
             factors["evaluator"] = Factor.of("evaluator", (1, 1, self.evaluator_size), 1 - alone)

@@ -1,8 +1,5 @@
-"""What one weight of a chess model stands for, in words."""
+"""What one weight of a chess or xiangqi model stands for, in words."""
 
-import chess
-
-from tdleaf.games.chess.rules.pieces import KIND_NAMES
 from tdleaf.models.interface import Architecture
 from tdleaf.models.piece_square import PieceSquareArchitecture
 
@@ -25,8 +22,9 @@ def weight_name(architecture: Architecture, tensor: str, index: tuple[int, ...])
 
 def _input_name(architecture: PieceSquareArchitecture, row: int, column: int) -> str:
     feature, king_bucket = divmod(row, architecture.king_buckets)
-    piece, square = divmod(feature, 64)
-    name = f"{KIND_NAMES[piece // 2]} on {chess.SQUARE_NAMES[square]}"
+    piece, square = divmod(feature, architecture.board.squares)
+    rank, file = divmod(square, architecture.board.files)
+    name = f"{architecture.board.kind_names[piece // 2]} on {'abcdefghi'[file]}{rank + 1}"
     if architecture.is_nnue:
         in_bucket = f", in king bucket {king_bucket}" if architecture.king_buckets > 1 else ""
         return f"{('own', 'enemy')[piece % 2]} {name}, to unit {column}{in_bucket}"

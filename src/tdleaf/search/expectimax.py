@@ -20,7 +20,7 @@ from tdleaf.games.trajectory import EXACTLY
 from tdleaf.jit.decorators import compiled, inlined, kernel
 from tdleaf.jit.intrinsics import copy_record, neighbour
 from tdleaf.jit.records import record
-from tdleaf.models.stock.evaluation import expected_points
+from tdleaf.models.stock.evaluation import expected_points, fetch_weights
 from tdleaf.search.scores import MAX_PLY
 from tdleaf.search.state import Node, Search, Shapes, search_record
 from tdleaf.search.tree import count_node, is_root_move
@@ -66,8 +66,9 @@ def expectimax(search: Search, node: Node, depth: int) -> float:
 
 @inlined
 def _best_of_moves(search: Search, node: Node, depth: int) -> float:
-    best, sign = _WORST, _sign(node)
-    for index in range(coded_moves(node.state, node.moves)):
+    best, sign, count = _WORST, _sign(node), coded_moves(node.state, node.moves)
+    _look_ahead(search, node, count, depth)
+    for index in range(count):
         score = sign * _value_of_move(search, node, node.moves[index], depth)
         if score > best:
             best, node.best = score, node.moves[index]
@@ -105,6 +106,7 @@ def deepen(search: Search, depth: int) -> None:
     while search.depth < min(depth, search.max_depth) and not search.aborted:
         if search.selective and search.depth > 0:
             _keep_the_best(search, _CANDIDATES)
+        _look_ahead(search, root, search.candidates, search.depth + 1)
         for index in range(search.candidates):
             value = _value_of_move(search, root, root.moves[index], search.depth + 1)
             root.shares[index] = _sign(root) * value
@@ -145,6 +147,16 @@ def evaluate_root(search: Search) -> float:
     deepen(search, 1 if search.candidates else 0)
     search.max_depth = limit
     return search.score
+
+
+@kernel
+def _look_ahead(search: Search, node: Node, count: int, depth: int) -> None:
+    """A table is far larger than the cache, so all the moves' weights are fetched side by side."""
+    for index in range(count if depth == 1 and search.weights.width == 0 else 0):
+        child = _copy_down(node)
+        play_coded(child.state, node.moves[index])
+        if not is_over(child.state):
+            fetch_weights(search.weights, child.state)
 
 
 @kernel

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from tdleaf.errors import InputError
 from tdleaf.games.engine import Board, Move
 from tdleaf.games.hooks import GameState
@@ -32,10 +34,14 @@ class SearchResult:
 class Searcher:
     """Not for two threads at once, except that any thread may call `stop`."""
 
-    def __init__(self, model: Model, hash_mb: float = DEFAULT_HASH_MB) -> None:
+    def __init__(
+        self, model: Model, hash_mb: float = DEFAULT_HASH_MB, sharing: "Searcher | None" = None
+    ) -> None:
+        """With `sharing`, it uses that searcher's transposition table."""
         self.engine = load_game(model.game).engine
         self.state, self._bound = new(self.engine.search), self.engine.bound
-        self._table = aligned_zeros(int(hash_mb * 2**20) // ENTRY.itemsize, ENTRY)
+        entries = int(hash_mb * 2**20) // ENTRY.itemsize
+        self._table: np.ndarray = sharing._table if sharing else aligned_zeros(entries, ENTRY)
         self.state.table_address, self.state.table_size = self._table.ctypes.data, len(self._table)
         self.state.selective = self.state.quiescent = True
         self.set_limits()
@@ -74,8 +80,12 @@ class Searcher:
 
     def search(self, game: GameState) -> SearchResult:
         self.begin(game)
-        self._bound(deepen)(self.state, MAX_DEPTH)
+        self.finish()
         return self.result()
+
+    def finish(self) -> None:
+        """Deepen until a limit is reached."""
+        self._bound(deepen)(self.state, MAX_DEPTH)
 
     def begin(self, game: GameState) -> None:
         if game.move_count == 0:

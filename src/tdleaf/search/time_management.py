@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from tdleaf.games.hooks import GameState
 from tdleaf.search.scores import MATE
 from tdleaf.search.searcher import Searcher
+from tdleaf.search.team import SearchTeam
 
 DEFAULT_OVERHEAD = 0.01  # seconds that a move may take to reach whoever keeps the clock
 _MOVES_LEFT = 20  # the share of the clock to spend, when no time control says how many
@@ -39,9 +40,9 @@ def time_limits_for(
 
 
 class Timer:
-    """Stops a searcher when its limits is spent. It can start late, as after pondering."""
+    """Stops a searcher when its time is spent. It can start late, as after pondering."""
 
-    def __init__(self, searcher: Searcher, limits: TimeLimits) -> None:
+    def __init__(self, searcher: Searcher | SearchTeam, limits: TimeLimits) -> None:
         self._limits, self._started = limits, math.inf
         self._alarm = threading.Timer(min(limits.hard, threading.TIMEOUT_MAX / 2), searcher.stop)
         self._alarm.daemon = True
@@ -63,17 +64,21 @@ class Timer:
 
 
 def think(
-    searcher: Searcher, game: GameState, timer: Timer, on_depth: Callable[[], None] = lambda: None
+    searcher: Searcher | SearchTeam,
+    game: GameState,
+    timer: Timer,
+    on_depth: Callable[[], None] = lambda: None,
 ) -> None:
     """Deepen until a limit is reached. The result is left in the searcher."""
     searcher.begin(game)
-    state, nodes_before = searcher.state, 0
+    main = searcher.main if isinstance(searcher, SearchTeam) else searcher
+    state, nodes_before = main.state, 0
     while searcher.deepen():
         on_depth()
         # The more of the effort went into the best move, the less doubt there is about it.
         certainty = state.best_move_nodes / (state.node_count - nodes_before)
         nodes_before = state.node_count
-        mate_is_sure = searcher.mate is not None and state.depth > MATE - abs(state.score) + 4
+        mate_is_sure = main.mate is not None and state.depth > MATE - abs(state.score) + 4
         needs_no_thought = game.move_count == 1 or mate_is_sure
         if timer.is_due(0 if needs_no_thought else 1.9 - 1.3 * certainty):
             break

@@ -27,7 +27,8 @@ _START_SECONDS = 60
 _REPORT = re.compile(r"info .*\bdepth (\d{1,9}) .*\bscore (cp|mate) (-?\d{1,9})")
 _COUNT = re.compile(r"\b(depth|nodes) (\d{1,18})\b")
 _TRIAL_SECONDS = 3
-_TRIAL_FEN = "r1bq1rk1/pp2bppp/2n1pn2/2pp4/3P1B2/2PBPN2/PP1N1PPP/R2Q1RK1 b - - 1 18"  # out of book
+# Out of any book.
+_TRIAL_FENS = {"chess": "r1bq1rk1/pp2bppp/2n1pn2/2pp4/3P1B2/2PBPN2/PP1N1PPP/R2Q1RK1 b - - 1 18"}
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,11 @@ class UciPlayer(BasePlayer):
             self._running()
             started = time.monotonic()
             try:
-                self._ask(chess.Board(_TRIAL_FEN), _request(limit), _TRIAL_SECONDS)
+                self._ask(
+                    self.engine.board(_TRIAL_FENS.get(self.engine.name)),
+                    _request(limit),
+                    _TRIAL_SECONDS,
+                )
             except TimeoutError:
                 has_ended = False
                 self._end_process()
@@ -148,7 +153,10 @@ class UciPlayer(BasePlayer):
 
     def _configure(self, engine: chess.engine.SimpleEngine) -> None:
         try:
-            offered = engine.options
+            offered, game = engine.options, self.engine.name
+            variants = offered["UCI_Variant"].var or [] if "UCI_Variant" in offered else ["chess"]
+            if game not in variants:
+                raise chess.engine.EngineError(f"it does not play {game}")
             engine.configure(
                 {name: text for name, text in _FAIR_OPTIONS.items() if name in offered}
             )

@@ -4,10 +4,8 @@ import contextlib
 import re
 from dataclasses import dataclass, field
 
-import chess
-
 from tdleaf.errors import InputError
-from tdleaf.games.chess.rules.boards import check_board
+from tdleaf.games.engine import Board, Engine, Move
 
 _NUMBERS = {"wtime", "btime", "winc", "binc", "movestogo", "depth", "nodes", "mate", "movetime"}
 _LARGEST = 2**53
@@ -16,15 +14,16 @@ _LARGEST = 2**53
 @dataclass
 class Go:
     numbers: dict[str, int] = field(default_factory=dict)
-    search_moves: list[chess.Move] = field(default_factory=list)
+    search_moves: list[Move] = field(default_factory=list)
     ponder: bool = False
     infinite: bool = False
+    known_result: int | None = None  # of `search_moves`, from the tablebases
 
     def seconds(self, name: str) -> float | None:
         return max(self.numbers[name], 0) / 1000 if name in self.numbers else None
 
 
-def parse_go(words: list[str], board: chess.Board) -> Go:
+def parse_go(words: list[str], board: Board) -> Go:
     go, last_word = Go(), ""
     for word in map(str.lower, words):
         with contextlib.suppress(ValueError, OverflowError):
@@ -51,8 +50,9 @@ def parse_option(line: str) -> tuple[str, str]:
 class Positions:
     """A GUI sends the whole game before every move, so only the new moves are played."""
 
-    def __init__(self) -> None:
-        self.board: chess.Board | None = chess.Board()  # None after a position that was refused
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.board: Board | None = engine.board()  # None after a position that was refused
         self._start, self._moves = ["startpos"], list[str]()
 
     def set(self, words: list[str]) -> None:
@@ -60,25 +60,18 @@ class Positions:
         start, moves = words[:cut], words[cut + 1 :]
         board, self.board = self.board, None
         if board is None or start != self._start or moves[: len(self._moves)] != self._moves:
-            board, self._moves = _starting_board(start), []
+            board, self._moves = _starting_board(self.engine, start), []
         for word in moves[len(self._moves) :]:
             try:
                 board.push_uci(word.lower())
             except ValueError:
                 raise InputError(f"{word[:20]} is not a legal move in {board.fen()}") from None
-        self.board, self._start, self._moves = check_board(board), start, moves
+        self.board, self._start, self._moves = board, start, moves
 
 
-def _starting_board(words: list[str]) -> chess.Board:
+def _starting_board(engine: Engine, words: list[str]) -> Board:
     if "fen" not in words:
         if "startpos" not in words:
             raise InputError("position needs startpos or fen")
-        return chess.Board()
-    fields = words[words.index("fen") + 1 :][:6]
-    try:
-        board = chess.Board(" ".join(fields))
-    except ValueError as error:
-        raise InputError(str(error)[:200]) from None
-    if set("".join(fields[2:3])) <= set("KQkq-"):  # board editors leave in rights that are gone
-        board.castling_rights = board.clean_castling_rights()
-    return check_board(board)
+        return engine.board()
+    return engine.lenient_board(" ".join(words[words.index("fen") + 1 :][:6]))

@@ -19,7 +19,7 @@ from tdleaf.games.interface import load_game
 from tdleaf.learner.learner import Hyperparameters, Learner
 from tdleaf.learner.target_functions import target_function
 from tdleaf.learner.targets import rule_for, targets
-from tdleaf.models.interface import Model
+from tdleaf.models.interface import Model, SparseArchitecture
 from tdleaf.workbench.settings import usual_settings
 
 _LAMBDAS = (0.0, 0.5, 0.9, 1.0)  # beside the one that is set
@@ -117,7 +117,13 @@ def _config(model: Model, given: Source) -> Config:
     keep_to(given, _SETTINGS)
     kind = model.architecture.settings["kind"]
     # A net has far more weights in each value, so the same rate would move its values too far.
-    rate = 1e-4 if kind == "net" else 1e-3 if model.game == "chess" else 0.1
+    rate = (
+        1e-4
+        if kind == "net"
+        else 0.1
+        if isinstance(model.architecture, SparseArchitecture)
+        else 1e-3
+    )
     usual = _TEXTBOOK | usual_settings(model) | {"games": 1, "optimiser.rate": rate}
     config = build_config([Source("explain", usual, is_typed=False), given])
     check_effects([given], [config])

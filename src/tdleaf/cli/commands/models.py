@@ -10,6 +10,7 @@ from tdleaf.cli.options import Allow, AsJson, Force, ModelName, OptionalModel, o
 from tdleaf.errors import InputError
 
 _MAX_PERFT_DEPTH = 12
+_PERFT_GAMES = ("chess", "xiangqi")
 _INSPECTED_GAMES = 200
 
 
@@ -30,21 +31,18 @@ def inspect(
     say(f"{weights.architecture}\nWeights sha256: {weights.sha256}")
     _print_origin(weights.origin, "Trained")
 
-    if weights.game != "chess":
-        say(f"It plays {weights.game}. Piece values and heat maps are for chess.")
-        return
-
     from tdleaf.actors.specs import RolloutSpec
-    from tdleaf.games.chess.pictures import PIXELS, piece_squares_png
     from tdleaf.games.interface import load_game
-    from tdleaf.models.insight import Insight
     from tdleaf.search.limits import Limit
-    from tdleaf.storage.reports import is_our_picture
 
+    game: Any = load_game(weights.game)
+    if not hasattr(game, "piece_values"):
+        say(f"It plays {weights.game}, which has no piece values to show.")
+        return
     batch = RolloutSpec(seed=0, first_game=0, games=_INSPECTED_GAMES, limit=Limit(depth=3))
-    insight = Insight(weights, load_game("chess").actor().rollout(batch, weights).games.steps)
-    values = insight.piece_values(positions=4000)
-    pawn = values.get("pawn", 0)
+    steps = game.actor().rollout(batch, weights).games.steps
+    values = game.piece_values(weights, steps)
+    pawn = values.get("pawn", values.get("soldier", 0))
     rows = [
         [name, f"{value / pawn:.2f}" if pawn >= 1 else "-", f"{value:.0f}"]
         for name, value in values.items()
@@ -53,9 +51,14 @@ def inspect(
         f"\nWhat losing a piece costs, in close positions from {_INSPECTED_GAMES} of its own games:"
     )
     terminal.print_table(["Piece", "Pawns", "Centipawns"], rows)
-    picture = piece_squares_png(insight.piece_squares())
-    save_output(png, picture, model_path(model), force or is_our_picture(png, PIXELS))
-    say(f"\nThe heat maps are in {terminal.typed(png)}")
+    if weights.game == "chess":
+        from tdleaf.games.chess.pictures import PIXELS, piece_squares_png
+        from tdleaf.models.insight import Insight
+        from tdleaf.storage.reports import is_our_picture
+
+        picture = piece_squares_png(Insight(weights, steps).piece_squares())
+        save_output(png, picture, model_path(model), force or is_our_picture(png, PIXELS))
+        say(f"\nThe heat maps are in {terminal.typed(png)}")
 
 
 def export(
@@ -109,16 +112,23 @@ def perft(
     fen: Annotated[
         str | None, option("Default: the start position.", "--fen", metavar="FEN")
     ] = None,
+    game: Annotated[
+        str,
+        option("`chess`, which is the default, `xiangqi` or a MODEL.", "--game", metavar="GAME"),
+    ] = "chess",
 ) -> None:
     """Count the leaves of the move tree, under each move. The last line is the total alone."""
-    import chess
+    from tdleaf.games.interface import load_game
+    from tdleaf.models.lookup import read_model
 
-    from tdleaf.games.chess.rules.boards import board_from_fen
+    name = game.lower() if game.lower() in _PERFT_GAMES else read_model(game, False).game
+    if name not in _PERFT_GAMES:
+        raise InputError(f"perft is for chess and xiangqi. {game} plays {name}.")
+    engine = load_game(name).engine
+    board = engine.board(fen)
+    from tdleaf.games.perft import perft_by_move
 
-    board = board_from_fen(chess.STARTING_FEN if fen is None else fen)
-    from tdleaf.games.chess.rules.perft import perft_by_move
-
-    counts = perft_by_move(board, depth) if depth else {}
+    counts = perft_by_move(engine, board, depth) if depth else {}
     for move, count in counts.items():
         print(f"{move}: {count}")
     print(sum(counts.values()) if depth else 1)

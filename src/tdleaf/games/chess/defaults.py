@@ -40,6 +40,13 @@ _TEXTBOOK = {
     "optimiser.average": 0,
     "replay.batches": 0,
 }
+# The search's scores are only as good as the weights that played, so these keep both fresh.
+_SCORE_RULES = {
+    "optimiser.average": 0,
+    "replay.batches": 4,
+    "replay.positions": 75_000,
+    "rounds.games": 32,
+}
 # Sparring games are few and slow, so steps come often, and are small enough not to memorise them.
 _SPARRING = "search.depth", "rounds.games", "optimiser.games", "optimiser.rate", "replay.batches"
 
@@ -53,6 +60,8 @@ def usual_settings(given: Settings) -> Settings:
     usual = dict(_NET)
     if chosen("model.kind") in ("linear", "spline", "none"):
         usual |= _TABLES
+    if chosen("td.rule") in ("rootstrap", "treestrap"):
+        usual |= _SCORE_RULES
     if given.get("play.book"):
         usual["play.opening_plies"] = 2  # or a small book would give the same games again
     if given.get("sparring.opponents"):

@@ -3,9 +3,10 @@
 import chess
 import numpy as np
 
+from tdleaf.errors import InputError
 from tdleaf.games.chess import answers, console, features, steps
 from tdleaf.games.chess.rules import movegen, notation, position, state, static_exchange
-from tdleaf.games.chess.rules.boards import board_from_fen
+from tdleaf.games.chess.rules.boards import board_from_fen, check_board
 from tdleaf.games.chess.rules.moves import MAX_MOVES
 from tdleaf.games.chess.rules.pieces import PIECE_SQUARES
 from tdleaf.games.chess.writing import LONGEST_PGN_PLY, fen_of, write_moves
@@ -47,6 +48,16 @@ class ChessEngine(BoardEngine):
 
     def board(self, text: str | None = None, seed: int = 0) -> chess.Board:
         return chess.Board() if text is None else board_from_fen(text)
+
+    def lenient_board(self, text: str) -> chess.Board:
+        """Board editors leave in castling rights that are gone."""
+        try:
+            board = chess.Board(text)
+        except ValueError as error:
+            raise InputError(str(error)[:200]) from None
+        if set("".join(text.split()[2:3])) <= set("KQkq-"):
+            board.castling_rights = board.clean_castling_rights()
+        return check_board(board)
 
     def board_at(self, position: Position) -> chess.Board:
         return chess.Board(fen_of(position))

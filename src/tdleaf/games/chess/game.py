@@ -99,6 +99,11 @@ class Chess(BaseGame):
         values = Insight(model, games.steps).piece_values()
         return {f"piece_value/{name}": value for name, value in values.items()}
 
+    def piece_values(self, model: Model, steps: np.ndarray) -> dict[str, float]:
+        from tdleaf.models.insight import Insight
+
+        return Insight(model, steps).piece_values(positions=4000)
+
     def ply_columns(self, transcripts: Trajectories, ply: np.ndarray) -> dict[str, Any]:
         from tdleaf.games.chess.tables import ply_columns
 

@@ -4,6 +4,8 @@ The board is sixteen nibbles, row by row from the top left. Each holds its tile'
 the largest tile is 32,768, and two of those do not merge.
 """
 
+from typing import Any
+
 import numpy as np
 
 from tdleaf.games.stock.rules import State
@@ -14,7 +16,6 @@ UP, DOWN, LEFT, RIGHT = range(4)
 
 _FOUR_CHANCE = 0.1
 _LOW_BITS = 0x1111111111111111
-_TUPLE_WEIGHTS = 16**6
 
 
 def _slid_rows() -> tuple[np.ndarray, np.ndarray]:
@@ -34,6 +35,12 @@ def _slid_rows() -> tuple[np.ndarray, np.ndarray]:
 
 
 _SLID, _POINTS = _slid_rows()
+# A tuple's index has its cells' lowest bits first, so the weights for small tiles lie together.
+_SPREAD: Any = sum(
+    (np.arange(4096, dtype=np.int32) >> 4 * cell + bit & 1) << 6 * bit + cell
+    for cell in range(3)
+    for bit in range(4)
+)
 
 
 @kernel
@@ -92,12 +99,18 @@ def features(state: State, active: np.ndarray) -> int:
     board = state.board + 0
     for symmetry in range(8):
         lower, first = shift_right(board, 16), 4 * symmetry
-        active[first] = board & 0xFFFFFF
-        active[first + 1] = _TUPLE_WEIGHTS + (lower & 0xFFFFFF)
-        active[first + 2] = 2 * _TUPLE_WEIGHTS + (board & 0xFFF | (lower & 0xFFF) << 12)
-        active[first + 3] = 3 * _TUPLE_WEIGHTS + (lower & 0xFFF | (lower >> 16 & 0xFFF) << 12)
+        active[first] = _index(0, board, board >> 12)
+        active[first + 1] = _index(1, lower, lower >> 12)
+        active[first + 2] = _index(2, board, lower)
+        active[first + 3] = _index(3, lower, lower >> 16)
         board = _transposed(board) if symmetry & 1 else _mirrored(board)
     return 32
+
+
+@kernel
+def _index(number: int, first_cells: int, last_cells: int) -> int:
+    """Of a tuple's weight, from the lowest three nibbles of each."""
+    return number << 24 | _SPREAD[first_cells & 0xFFF] | _SPREAD[last_cells & 0xFFF] << 3
 
 
 @kernel

@@ -1,13 +1,12 @@
-"""The NNUE's tensors and starting weights: 768 inputs, two accumulators, and bucketed outputs."""
+"""The NNUE's tensors and starting weights: two accumulators, and bucketed outputs."""
 
 from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
 
-from tdleaf.games.chess.rules.pieces import FILES, PIECE_SQUARES, PIECES, RANKS
 from tdleaf.models.interface import Factor, Tensors, TensorSpec
-from tdleaf.models.nnue.factoriser import REACH, team_factors, watched_spans
+from tdleaf.models.nnue.factoriser import REACH, TEAM, team_factors, watched_spans
 from tdleaf.models.piece_square import PieceSquareArchitecture
 from tdleaf.models.sizes import ACTIVATION_SCALE, CENTIPAWNS, OUTPUT_SCALE, WIDTH_STEP
 
@@ -25,7 +24,8 @@ class Nnue(PieceSquareArchitecture):
 
     @property
     def own_tensors(self) -> dict[str, TensorSpec]:
-        rows, width, buckets = PIECE_SQUARES * self.king_buckets, self.width, self.output_buckets
+        rows = self.board.pieces * self.board.squares * self.king_buckets
+        width, buckets = self.width, self.output_buckets
         return {
             "inputs": TensorSpec((rows, width), ACTIVATION_SCALE, 32767 // 33, decays=True),
             "bias": TensorSpec((width,), ACTIVATION_SCALE, 32767 // 33, may_saturate=True),
@@ -41,22 +41,26 @@ class Nnue(PieceSquareArchitecture):
 
     def initialise(self, weights: Tensors, rng: np.random.Generator) -> None:
         """Buckets start alike, and so do a team's units, so what one learns suits the others."""
-        width, teams, outputs = self.width, self.width // FILES, weights["outputs"]
-        inputs = weights["inputs"].reshape(PIECES, RANKS, FILES, self.king_buckets, width)
-        inputs[:] = rng.normal(0, 0.009, (PIECES, RANKS, FILES, 1, width))
-        patterns = rng.normal(0, 0.12, (PIECES, 1, 1, (2 * REACH + 1) * teams))
-        for file, (first, end, start) in enumerate(watched_spans(width)):
+        width, teams, outputs = self.width, self.width // TEAM, weights["outputs"]
+        board = self.board
+        places = board.pieces, board.ranks, board.files
+        inputs = weights["inputs"].reshape(*places, self.king_buckets, width)
+        inputs[:] = rng.normal(0, 0.009, (*places, 1, width))
+        patterns = rng.normal(0, 0.12, (board.pieces, 1, 1, (2 * REACH + 1) * teams))
+        for file, (first, end, start) in enumerate(watched_spans(width, board.files)):
             inputs[:, :, file, :, first:end] += patterns[..., start : start + end - first]
         weights["bias"][:] = 0.25
-        outputs[:, 0] = np.tile(rng.normal(0, 0.8 / np.sqrt(width), teams), FILES)
+        outputs[:, 0] = np.tile(rng.normal(0, 0.8 / np.sqrt(width), teams), TEAM)
         outputs[:, 1] = -outputs[:, 0]
 
     def factors(self) -> dict[str, Factor]:
         factors = self.board_factors(_ALONE, by_line=0.1, by_piece=0.5)
         if self.king_buckets > 1:
-            across_buckets = PIECE_SQUARES, self.king_buckets, self.width
+            across_buckets = self.board.pieces * self.board.squares, self.king_buckets, self.width
             factors["square"] = Factor.of("inputs", across_buckets, _ALONE)
-        return factors | team_factors(self.width, self.king_buckets, self.output_buckets)
+        return factors | team_factors(
+            self.board, self.width, self.king_buckets, self.output_buckets
+        )
 
     @property
     def own_description(self) -> str:

@@ -6,29 +6,33 @@ team learns as one: what a passed pawn is on the b-file, it is on the g-file too
 
 import numpy as np
 
-from tdleaf.games.chess.rules.pieces import FILES, PIECES, RANKS
+from tdleaf.models.boards import Geometry
 from tdleaf.models.interface import Factor
 
+TEAM = 8  # units; on a wider board, the last ones watch the further files too
 REACH = 2  # files that a unit watches on each side of its own
 
 
-def watched_spans(width: int) -> np.ndarray:
+def watched_spans(width: int, board_files: int) -> np.ndarray:
     """For each file: the units that watch it, and where they lie in a pattern of relative files."""
-    files, teams = np.arange(FILES), width // FILES
-    first, end = np.maximum(files - REACH, 0), np.minimum(files + REACH + 1, FILES)
+    files, teams = np.arange(board_files), width // TEAM
+    first, end = np.maximum(files - REACH, 0), np.minimum(files + REACH + 1, TEAM)
     return teams * np.column_stack([first, end, first - files + REACH])
 
 
-def team_factors(width: int, king_buckets: int, output_buckets: int) -> dict[str, Factor]:
-    rows, teams = FILES * king_buckets, width // FILES  # a rank has so many rows
-    one_rank = np.repeat(watched_spans(width), king_buckets, axis=0)
-    all_ranks = np.tile(one_rank, (RANKS, 1))
+def team_factors(
+    board: Geometry, width: int, king_buckets: int, output_buckets: int
+) -> dict[str, Factor]:
+    pieces, ranks, teams = board.pieces, board.ranks, width // TEAM
+    rows = board.files * king_buckets  # of one rank
+    one_rank = np.repeat(watched_spans(width, board.files), king_buckets, axis=0)
+    all_ranks = np.tile(one_rank, (ranks, 1))
     return {
         "output": Factor.of("outputs", (1, output_buckets, 2 * width), 1),
-        "team_output": Factor.of("outputs", (2 * output_buckets, FILES, teams), 0.5),
-        "team_bias": Factor.of("bias", (1, FILES, teams), 0.5),
-        "team_piece": Factor.of("inputs", (PIECES, RANKS * rows * FILES, teams), 0.5),
-        "team_rank": Factor.of("inputs", (PIECES * RANKS, rows * FILES, teams), 0.5),
-        "near_piece": Factor("inputs", (PIECES, RANKS * rows, width), 1, all_ranks),
-        "near_rank": Factor("inputs", (PIECES * RANKS, rows, width), 1, one_rank),
+        "team_output": Factor.of("outputs", (2 * output_buckets, TEAM, teams), 0.5),
+        "team_bias": Factor.of("bias", (1, TEAM, teams), 0.5),
+        "team_piece": Factor.of("inputs", (pieces, ranks * rows * TEAM, teams), 0.5),
+        "team_rank": Factor.of("inputs", (pieces * ranks, rows * TEAM, teams), 0.5),
+        "near_piece": Factor("inputs", (pieces, ranks * rows, width), 1, all_ranks),
+        "near_rank": Factor("inputs", (pieces * ranks, rows, width), 1, one_rank),
     }

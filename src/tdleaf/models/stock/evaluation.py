@@ -8,6 +8,7 @@ import numpy as np
 from tdleaf.games.stock.hooks import active_features
 from tdleaf.games.stock.rules import MOST_NET_FEATURES, Sizes, State
 from tdleaf.jit.decorators import compiled, kernel
+from tdleaf.jit.intrinsics import prefetch_at
 from tdleaf.jit.records import Record, record
 from tdleaf.jit.simd import (
     SHORTS,
@@ -99,6 +100,13 @@ def raw_output(weights: Weights, state: State) -> float:
             sums += load(weights.inputs, active[place] * weights.width + unit)
         store(weights.activations, unit, half_clipped_square(sums))
     return _head(weights, 0) * (1.0 if weights.is_squashed else weights.unit)
+
+
+@kernel
+def fetch_weights(weights: Weights, state: State) -> None:
+    """Start to bring a table's weights for this position from memory."""
+    for place in range(active_features(state, weights.active)):
+        prefetch_at(weights.table, weights.active[place])
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import model_validator
 
-from tdleaf.games.chess.rules.pieces import PIECE_SQUARES, USUAL_VALUES
+from tdleaf.models.boards import GEOMETRIES
 from tdleaf.models.interface import Factor, Model, Tensors, TensorSpec
 from tdleaf.models.piece_square import PieceSquareArchitecture
 from tdleaf.models.sizes import CENTIPAWNS, MAX_KNOTS
@@ -24,8 +24,9 @@ class Tables(PieceSquareArchitecture):
 
     @property
     def own_tensors(self) -> dict[str, TensorSpec]:
+        rows = self.board.pieces * self.board.squares
         return {
-            "inputs": TensorSpec((PIECE_SQUARES, self.width), CENTIPAWNS, 32767 // 16, decays=True),
+            "inputs": TensorSpec((rows, self.width), CENTIPAWNS, 32767 // 16, decays=True),
             "offsets": TensorSpec((1,), CENTIPAWNS, 32767 // 16),
         }
 
@@ -34,14 +35,15 @@ class Tables(PieceSquareArchitecture):
         return {"kind": self.kind, "knots": self.width}
 
     def initialise(self, weights: Tensors, rng: np.random.Generator) -> None:
-        by_piece(weights["inputs"])[:, 0] = rng.normal(0, 0.01, (6, 64, self.width))
+        own = by_piece(weights["inputs"], self.game)[:, 0]
+        own[:] = rng.normal(0, 0.01, own.shape)
 
     def factors(self) -> dict[str, Factor]:
         return self.board_factors(alone=0.25, by_line=0.5, by_piece=1)
 
     def check(self, tensors: Mapping[str, np.ndarray]) -> None:
         super().check(tensors)
-        if by_piece(tensors["inputs"])[:, 1].any():
+        if by_piece(tensors["inputs"], self.game)[:, 1].any():
             raise ValueError("its rows for the opponent's pieces are not zero")
 
     @property
@@ -49,19 +51,21 @@ class Tables(PieceSquareArchitecture):
         return f"{self.kind} with {self.width} knots"
 
 
-def by_piece(inputs: np.ndarray) -> np.ndarray:
+def by_piece(inputs: np.ndarray, game: str = "chess") -> np.ndarray:
     """A spline's inputs as [kind, own or opponent's, square, knot]. Each side sums its own only."""
-    return inputs.reshape(6, 2, 64, -1)
+    return inputs.reshape(-1, 2, GEOMETRIES[game].squares, inputs.shape[-1])
 
 
-def spline_model(tables: np.ndarray, tempo: int = 0) -> Model:
+def spline_model(tables: np.ndarray, tempo: int = 0, game: Any = "chess") -> Model:
     """From White's centipawns as [kind, square, knot], with the endgame's knot first."""
-    knots = tables.shape[-1]
-    inputs = np.zeros((PIECE_SQUARES, knots), np.int16)
-    by_piece(inputs)[:, 0] = tables
-    architecture = Tables(kind="linear" if knots == 2 else "spline", width=knots)
+    kinds, squares, knots = tables.shape
+    inputs = np.zeros((2 * kinds * squares, knots), np.int16)
+    by_piece(inputs, game)[:, 0] = tables
+    architecture = Tables(game=game, kind="linear" if knots == 2 else "spline", width=knots)
     return Model(architecture, {"inputs": inputs, "offsets": np.array([tempo], np.int16)})
 
 
-def material_model(knots: int = 2) -> Model:
-    return spline_model(np.broadcast_to(np.array(USUAL_VALUES)[:, None, None], (6, 64, knots)))
+def material_model(knots: int = 2, game: str = "chess") -> Model:
+    board = GEOMETRIES[game]
+    values = np.array(board.usual_values)[:, None, None]
+    return spline_model(np.broadcast_to(values, (len(values), board.squares, knots)), game=game)

@@ -1,25 +1,26 @@
 """Counting the leaves of the move tree, which is how move generators are checked."""
 
-import chess
 import numpy as np
 
-from tdleaf.games.chess.rules.movegen import legal_moves
-from tdleaf.games.chess.rules.moves import MAX_MOVES
-from tdleaf.games.chess.rules.notation import game_from_board, to_chess_move
-from tdleaf.games.chess.rules.position import POSITION, Position, make_move
+from tdleaf.games.engine import Board, Engine, Move
+from tdleaf.games.hooks import Position, legal_moves, make_move
 from tdleaf.jit.decorators import compiled
 from tdleaf.jit.intrinsics import neighbour
 from tdleaf.jit.records import Record, record
 
-_LEVEL = record(position=POSITION, moves=(np.uint16, MAX_MOVES))
 
-
-def perft_by_move(board: chess.Board, depth: int) -> dict[chess.Move, int]:
+def perft_by_move(engine: Engine, board: Board, depth: int) -> dict[Move, int]:
     """The leaves at `depth`, which is at least 1, under each legal move."""
-    game, levels, counts = game_from_board(board), np.zeros(depth, _LEVEL), {}
-    for move in game.moves[: game.move_count].tolist():
-        counts[to_chess_move(move)] = _count_leaves(game.position, move, levels[0], depth)
-    return counts
+    level = record(position=engine.state["position"], moves=engine.state["moves"])
+    game, levels, count = (
+        engine.state_of(board),
+        np.zeros(depth, level),
+        engine.bound(_count_leaves),
+    )
+    return {
+        engine.move_of(move): count(game.position, move, levels[0], depth)
+        for move in game.moves[: game.move_count].tolist()
+    }
 
 
 @compiled
