@@ -30,7 +30,7 @@ def planned(cores=2, learner_cores=None, start=(0, 0), **settings):
 
 @pytest.fixture(autouse=True)
 def _usual_cores(monkeypatch):
-    monkeypatch.setattr(planning, "_core_speed", lambda: 1.0)
+    monkeypatch.setattr(planning, "_core_speed", lambda game: 1.0)
 
 
 def test_a_budget_of_games_is_planned_alike_on_any_machine():

@@ -82,7 +82,7 @@ def test_the_description_leads_with_what_went_wrong(mlflow):
     run = mlflow.get_run(sync("a"))
     failure, strength = run.data.tags[DESCRIPTION].split("\n\n")
     assert failure == "Failed: `` no `move` ![x](y) ``"
-    assert strength.startswith("Elo 900 [870, 940] and win rate 50.0% [40.0%, 55.0%] after 3,000")
+    assert strength.startswith("Elo 900 [870, 940], win rate 50.0% [40.0%, 55.0%] after 3,000")
     assert run.data.metrics["_strength/elo"] == 900
     tags = mlflow.get_run(train("a", {}, better_snapshot="snapshots/1")).data.tags
     assert tags[DESCRIPTION].startswith("Ended weaker than its snapshot `snapshots/1`.")

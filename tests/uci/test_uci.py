@@ -68,6 +68,25 @@ def test_info_lines(engine):
     assert info["nodes"] > 0 < info["depth"]
 
 
+def test_several_lines_are_different_moves_in_order_of_their_scores(engine):
+    board = chess.Board("4k3/8/8/q1r5/1P6/8/7K/8 w - - 0 1")
+    lines = engine.analyse(board, Limit(depth=6), multipv=3)
+    scores = [line["score"].white() for line in lines]
+    assert len({line["pv"][0] for line in lines}) == 3
+    assert scores == sorted(scores, reverse=True)
+    assert len(engine.analyse(board, Limit(depth=3), multipv=200)) == board.legal_moves.count()
+
+
+def test_lichess_bots_options_are_taken_and_threads_find_the_mate(engine):
+    options = {"Move Overhead": 100, "Threads": 4, "Hash": 512, "SyzygyPath": "./syzygy/"}
+    board, options["UCI_ShowWDL"] = chess.Board(MATE_IN_TWO), True
+    info = engine.analyse(board, Limit(time=0.3), options=options)
+    assert (info["score"].white(), info["wdl"].white().wins) == (chess.engine.Mate(2), 1000)
+    level = engine.analyse(chess.Board(), Limit(depth=8), options=options)["wdl"].white()
+    assert level.total() == 1000
+    assert 0.4 < level.expectation() < 0.7
+
+
 def test_search_moves(engine):
     only = chess.Move.from_uci("g1g2")
     assert engine.play(chess.Board(MATE_IN_TWO), Limit(depth=6), root_moves=[only]).move == only

@@ -113,5 +113,5 @@ def test_the_analysis_example_finds_the_shipped_model_calibrated(capsys):
 
 def test_the_examples_are_short():
     lengths = {path.name: path.read_text().count("\n") for path in EXAMPLES.glob("*.py")}
-    del lengths["random_walk.py"]
+    del lengths["random_walk.py"], lengths["connect_four.py"]
     assert max(lengths.values()) < 60

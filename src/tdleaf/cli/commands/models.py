@@ -124,6 +124,10 @@ def perft(
     name = game.lower() if game.lower() in _PERFT_GAMES else read_model(game, False).game
     if name not in _PERFT_GAMES:
         raise InputError(f"perft is for chess and xiangqi. {game} plays {name}.")
+    if name == "chess" and fen is not None:
+        from tdleaf.games.chess.rules.boards import board_from_fen
+
+        board_from_fen(fen)  # a slip is refused before the compiler is imported
     engine = load_game(name).engine
     board = engine.board(fen)
     from tdleaf.games.perft import perft_by_move
