@@ -1,9 +1,9 @@
 """How fast this machine's cores play."""
 
-import statistics
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
-from tdleaf.actors.specs import RolloutSpec
+from tdleaf.actors.specs import Rollout, RolloutSpec
 from tdleaf.games.interface import Actor, load_game
 from tdleaf.models.interface import Model
 from tdleaf.search.limits import Limit
@@ -13,13 +13,23 @@ _BATCHES, _GAMES = 6, 50
 _MOST_THREADS = 16
 
 
-def seconds_a_game(model: Model, depth: int) -> float:
-    """Of CPU time. Cores play at once, as that slows each."""
+class Seconds(NamedTuple):
+    """Of CPU time."""
+
+    a_game: float
+    a_step: float
+
+
+def time_games(model: Model, depth: int) -> Seconds:
+    """Cores play at once, as that slows each."""
     actors = [load_game(model.game).actor() for _ in range(min(usable_cores(), _MOST_THREADS))]
 
-    def play(actor: Actor) -> float:
+    def play(actor: Actor) -> list[Rollout]:
         batches = (RolloutSpec(seed, 0, _GAMES, Limit(depth=depth)) for seed in range(_BATCHES))
-        return statistics.mean(actor.rollout(batch, model).cpu_seconds for batch in batches)
+        return [actor.rollout(batch, model) for batch in batches]
 
     with ThreadPoolExecutor(len(actors)) as threads:
-        return statistics.mean(threads.map(play, actors)) / _GAMES
+        played = [rollout for rollouts in threads.map(play, actors) for rollout in rollouts]
+    seconds = max(sum(rollout.cpu_seconds for rollout in played), 1e-9)
+    steps = sum(len(rollout.games.steps) for rollout in played)
+    return Seconds(seconds / (len(played) * _GAMES), seconds / max(steps, 1))

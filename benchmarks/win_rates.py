@@ -9,7 +9,7 @@ from scipy.special import expit
 
 import tdleaf
 
-GAMES, NODES, MOST_SCORE = 600, 20_000, 1500
+GAMES, NODES, MOST_SCORE = 400, 10_000, 1500
 
 
 def main() -> None:

@@ -5,39 +5,9 @@ from pathlib import Path
 import pytest
 
 import tdleaf
-from tests.helpers import EXAMPLES
+from tests.helpers import EXAMPLES, ROOT
 
-# Take one to three of 21 sticks. Whoever takes the last one wins.
-NIM = """\
-import numpy as np
-
-STATE = np.dtype([("left", np.int8), ("turn", np.int8)])
-MOVES = 3
-FEATURES = 22
-
-def reset(state):
-    state.left = 21
-
-def player(state):
-    return state.turn
-
-def legal_moves(state, moves):
-    for move in range(min(3, state.left)):
-        moves[move] = move
-    return min(3, state.left)
-
-def play(state, move):
-    state.left -= move + 1
-    state.turn = 1 - state.turn
-    return 1 if state.left == 0 else 0
-
-def is_over(state):
-    return state.left == 0
-
-def features(state, active):
-    active[0] = state.left
-    return 1
-"""
+NIM = (ROOT / "docs" / "your_game.md").read_text("utf-8").split("```python\n")[1].split("```")[0]
 
 
 def test_a_sound_game_passes():
@@ -54,10 +24,10 @@ def test_a_sound_game_passes():
         ('"left", np.int8', '"left", object', "fields of numbers"),
         ("FEATURES = 22", "FEATURES = 21", "features gave 21, but FEATURES is 21, at the start"),
         ("moves[move] = move", "moves[move] = 0", "gave a move twice"),
-        ("moves[move] = move", "moves[move + 1] = move", "line 15.*IndexError"),
+        ("moves[move] = move", "moves[move + 1] = move", "line 18.*IndexError"),
         ("return state.left == 0\n", "return False\n", "gave none.*after the moves|play returned"),
         ("1 if state.left == 0 else 0", "1", "only the last move has a reward"),
-        ("return state.turn", "return open('x')", "line 11.*Numba cannot compile player"),
+        ("return state.turn", "return open('x')", "line 13.*Numba cannot compile player"),
         ("    return 1\n", "    state.turn = 1\n    return 1\n", "features changed the state"),
     ],
 )

@@ -6,8 +6,11 @@ from pathlib import Path
 import pytest
 
 import tdleaf
+from tdleaf.arena.ladder.games import fingerprint
+from tdleaf.arena.ladder.rungs import SCALE_FILE
 from tdleaf.config.build import build_config
 from tdleaf.config.sources import merge, sources_from
+from tdleaf.games.interface import load_game
 from tdleaf.training.inline import run_inline
 from tdleaf.training.run import Run, resumed_run
 from tdleaf.workbench.callbacks import Callback
@@ -65,7 +68,7 @@ def test_it_has_learned(trained, game):
     if game == "2048":
         assert summary_of(trained)["score_low"] > 5000  # random moves score 1,100
     else:
-        assert tdleaf.match(trained, min(trained.glob("snapshots/*")), depth=1).score > 0.8
+        assert tdleaf.match(trained, min(trained.glob("snapshots/*")), depth=1).elo_low > 100
 
 
 def test_the_commands_take_its_model(trained, game):
@@ -98,6 +101,13 @@ def test_games_cannot_be_mixed(trained, game):
         tdleaf.match(trained, "shipped")
     with pytest.raises(tdleaf.InputError, match=r"model\.init has"):
         tdleaf.plan(games=10, settings={"game": "chess", "model.init": trained})
+
+
+@pytest.mark.parametrize("name", ["backgammon", "xiangqi"])
+def test_the_scale_has_not_moved(name):
+    game = load_game(name)
+    stored = json.loads((game.ladder().folder / SCALE_FILE).read_text())["fingerprint"]
+    assert fingerprint(game) == stored, "see benchmarks/calibrate.py"
 
 
 def test_a_users_game_runs_only_if_it_is_named():

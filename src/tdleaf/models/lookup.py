@@ -11,7 +11,7 @@ from tdleaf.models.interface import Model
 from tdleaf.models.uris import is_mlflow_uri
 
 SHIPPED = Path(__file__).with_name("shipped.safetensors")
-_SHIPPED = {"shipped": SHIPPED, "shipped-xiangqi": SHIPPED.with_stem("shipped-xiangqi")}
+_SHIPPED = {"shipped": SHIPPED}
 
 
 def model_path(source: str | os.PathLike[str] | None) -> Path:

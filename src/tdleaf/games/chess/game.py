@@ -48,9 +48,9 @@ class Chess(BaseGame):
         return []
 
     def speed(self) -> float:
-        from tdleaf.actors.timing import seconds_a_game
+        from tdleaf.actors.timing import time_games
 
-        return PROBE_SECONDS / seconds_a_game(read_model(), depth=3)
+        return PROBE_SECONDS / time_games(read_model(), depth=3).a_game
 
     def check(self, config: Config, is_local: bool) -> None:
         from tdleaf.games.chess.training_book import drawn_openings

@@ -132,12 +132,12 @@ class StockGame(BaseGame):
         return super().plan(draft, given, games, machine)
 
     def speed(self) -> float:
-        from tdleaf.actors.timing import seconds_a_game
+        """By the step, since an untrained model's games are not of the usual length."""
+        from tdleaf.actors.timing import time_games
 
         model = self.baseline()
-        return self._playing_seconds(getattr(model.architecture, "width", 0), 1, 0) / max(
-            seconds_a_game(model, depth=1), 1e-9
-        )
+        expected = self._playing_seconds(getattr(model.architecture, "width", 0), 1, 0)
+        return expected / self.usual_steps / time_games(model, depth=1).a_step
 
     def new_model(self, config: Config) -> Model:
         return self._untrained(config.model.kind, config.model.width, config.seed)

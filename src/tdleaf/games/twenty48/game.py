@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from tdleaf.config.schema import Config
     from tdleaf.games.stock.engine import StockEngine
 
-_RANDOM_STEPS = 120  # in an untrained model's game
 _SIZES = Sizes(
     state=record(board=np.int64, tiles_due=np.int64),
     players=1,
@@ -50,6 +49,3 @@ class Twenty48(StockGame):
             (config.model.experience + (config.games or self.usual_games)) / self.usual_games
         ) ** 0.25
         return Costs(*(cost * length for cost in super().costs(config, progress)))
-
-    def speed(self) -> float:
-        return super().speed() * _RANDOM_STEPS / self.usual_steps

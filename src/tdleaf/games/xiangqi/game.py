@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from tdleaf.games.xiangqi.engine import XiangqiEngine
     from tdleaf.models.interface import Model
 
-_DEARER = 2.0  # than a game of chess, at the same depth
-_PROBE_SECONDS = 5e-3  # what `actors/timing.py` measures on a core whose speed is 1
+_DEARER = 1.3  # than a game of chess, at the same depth
+_PROBE_SECONDS = 7e-3  # what `actors/timing.py` measures on a core whose speed is 1
 _CLOSE_GAME = 400  # centipawns; in a game that is decided, a piece more or less means little
 
 
@@ -74,9 +74,9 @@ class Xiangqi(BaseGame):
         return []
 
     def speed(self) -> float:
-        from tdleaf.actors.timing import seconds_a_game
+        from tdleaf.actors.timing import time_games
 
-        return _PROBE_SECONDS / seconds_a_game(self.baseline(), depth=2)
+        return _PROBE_SECONDS / time_games(self.baseline(), depth=2).a_game
 
     def new_model(self, config: Config) -> Model:
         from tdleaf.models.parameters import random_model
