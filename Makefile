@@ -24,8 +24,8 @@ ui: install ## Show the runs in the MLflow UI
 test: install ## Run the tests
 	$(BIN)/pytest
 
-test-slow: install ## Run the long tests: sweeps, a tracking server, a browser, a built wheel
-	$(BIN)/pytest -m slow
+test-slow: install ## Run the long tests: crashes, sweeps, the other games, a tracking server, a browser, a built wheel
+	$(BIN)/pytest -m slow --numprocesses 2 --dist loadfile
 
 lint: install ## Check style, types and the layering of the packages
 	$(BIN)/ruff check

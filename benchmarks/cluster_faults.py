@@ -226,6 +226,8 @@ def node_faults(lab: Lab, run: Run) -> None:
 def driver_kills(run: Run, count: int) -> None:
     """Most moments fall in training, where there is state to lose, and some in start-up."""
     rng = random.Random(0)
+    run.driver.kill()
+    run.driver.wait()
     for _ in range(count):
         starts = run.lab.said(run.name).count("Training with")
         run.launch("--address", HEAD)
@@ -256,8 +258,9 @@ def main() -> None:
     parser.add_argument(
         "--short", action="store_true", help="for CI: 3 driver kills, and no time limits"
     )
-    parser.add_argument("--games", type=int, default=24_000, help="enough to outlast the faults")
+    parser.add_argument("--games", type=int, help="enough to outlast the faults")
     options = parser.parse_args()
+    options.games = options.games or (14_000 if options.short else 24_000)
     if os.getpid() != 1:
         as_root = ["--map-root-user"] if os.geteuid() else []
         private = ["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
@@ -265,21 +268,19 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch:
         lab = Lab(Path(scratch), is_timed=not options.short)
-        local = Run(lab, "local", options.games, threads=1)
-        nodes, driver = (Run(lab, name, options.games) for name in ("nodes", "driver"))
+        local, run = Run(lab, "local", options.games, threads=1), Run(lab, "faults", options.games)
         local.launch()
         expected = local.weights()
         print(f"The undisturbed local run: {expected}", flush=True)
         refusals(lab)
         lab.start_node("w1")
         lab.start_node("w2")
-        node_faults(lab, nodes)
-        check(nodes.weights() == expected, "the same weights after all those faults")
-        driver_kills(driver, 3 if options.short else 20)
-        head_restart(lab, driver)
+        node_faults(lab, run)
+        driver_kills(run, 3 if options.short else 20)
+        head_restart(lab, run)
         check(
-            driver.weights() == expected,
-            "the same weights after that, a head restart and `ray job submit`",
+            run.weights() == expected,
+            "the same weights after all that, a head restart and `ray job submit`",
         )
 
 

@@ -31,6 +31,7 @@ def train(name, assignments="", **more):
     return train_inline(sources_from(None, (name, settings)), Path(name))
 
 
+@pytest.mark.slow
 def test_each_setting_changes_the_weights_and_still_learns_what_a_queen_is_for():
     hashes = set()
     for number, variant in enumerate(["", *VARIANTS]):

@@ -120,6 +120,7 @@ def test_a_folder_that_holds_a_run_is_refused(whole):
     assert "past it already" in command("resume", whole[0], "--games", 10, status=2).stderr
 
 
+@pytest.mark.slow
 def test_stops_crashes_and_damage_change_no_weight(whole, home, mlflow, tmp_path):
     """On one actor and three threads, without rating games, and resumed from another folder."""
     folder = home / "broken"
