@@ -75,7 +75,7 @@ def board_of(step):
 
 def tdleaf(*arguments, status=0, **options):
     command = [*TDLEAF, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done

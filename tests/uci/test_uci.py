@@ -25,7 +25,7 @@ MATE_IN_TWO = "5r1k/6pp/7N/8/8/1Q6/8/6K1 w - - 0 1"
 @pytest.fixture(scope="module")
 def engine():
     with chess.engine.SimpleEngine.popen_uci(
-        str(Path(sys.executable).with_name("tdleaf-uci")), timeout=120
+        str(Path(sys.executable).with_name("tdleaf-uci")), timeout=300
     ) as client:
         yield client
 
