@@ -25,7 +25,7 @@ test: install ## Run the tests
 	$(BIN)/pytest
 
 test-slow: install ## Run the long tests: crashes, sweeps, the other games, a tracking server, a browser, a built wheel
-	$(BIN)/pytest -m slow --numprocesses 2 --dist loadfile
+	$(BIN)/pytest -m slow
 
 lint: install ## Check style, types and the layering of the packages
 	$(BIN)/ruff check
