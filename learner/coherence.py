@@ -2,7 +2,8 @@
 
 A game's targets are found first. Its positions are then learned one by one, from the last, each
 with the weights as the one after it left them. One summed step would overshoot, since a weight
-may serve hundreds of a game's positions.
+may serve hundreds of a game's positions. A λ-return is also brought up to date with what the later
+positions have just learned, so that news reaches the start of the game in one pass.
 """
 
 from collections.abc import Callable
@@ -34,10 +35,16 @@ select_weights: Callable[[np.ndarray, np.ndarray, np.ndarray], None]
 
 class Table(NamedTuple):
     entries: np.ndarray
-    lists: np.ndarray  # [USED or CHANGED]: the indices of the entries that are
+    lists: np.ndarray  # [USED or CHANGED]: the indices of the entries that are, and a spare place
     lengths: np.ndarray  # of those lists
     scale: np.float32  # integer steps for a point
     most_active: int
+
+
+class Method(NamedTuple):
+    rate: float
+    is_coherent: bool
+    has_lambda_returns: bool
 
 
 def evaluate(table: Table, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -47,13 +54,11 @@ def evaluate(table: Table, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray, n
     select_weights(steps, indices, counts)  # noqa: F821
     for t in range(len(steps)):
         _fetch(table.entries, indices, counts, min(t + _AHEAD, len(steps) - 1))
-        values[t] = steps[t].gain + _sign(steps[t]) * _sum(table.entries, indices, counts, t)
+        values[t] = _value(table.entries, steps, indices, counts, t)
     return values, indices, counts
 
 
-def learn(
-    table: Table, store: Store, games: np.ndarray, rule: Rule, rate: float, is_coherent: bool
-) -> np.ndarray:
+def learn(table: Table, store: Store, games: np.ndarray, rule: Rule, method: Method) -> np.ndarray:
     """Returns each game's squared error, just before it was learned."""
     squared_errors = np.zeros(len(games))
     for number, game in enumerate(games):
@@ -61,45 +66,33 @@ def learn(
         values, indices, counts = evaluate(table, steps)
         returns = targets(rule, steps, values, game.terminated)
         squared_errors[number] = np.sum((returns - values) ** 2)
-        _learn_game(table, steps, returns, indices, counts, rate, is_coherent)
+        shifts = np.zeros(len(steps))  # of the returns, since they were found
+        for t in range(len(steps) - 1, -1, -1):
+            _fetch(table.entries, indices, counts, max(t - _AHEAD, 0))
+            error = returns[t] + shifts[t] - _value(table.entries, steps, indices, counts, t)
+            _move(table, indices, counts, t, np.float32(_sign(steps[t]) * error), method)
+            if method.has_lambda_returns and t >= rule.stride:
+                moved = _value(table.entries, steps, indices, counts, t) - values[t]
+                shifts[t - rule.stride] = rule.gamma * (moved + rule.lam * (shifts[t] - moved))
     return squared_errors
 
 
 @kernel
-def _learn_game(
-    table: Table,
-    steps: np.ndarray,
-    returns: np.ndarray,
-    indices: np.ndarray,
-    counts: np.ndarray,
-    rate: float,
-    is_coherent: bool,
+def _move(
+    table: Table, indices: np.ndarray, counts: np.ndarray, t: int, error: np.float32, method: Method
 ) -> None:
-    entries = table.entries
-    for t in range(len(steps) - 1, -1, -1):
-        _fetch(entries, indices, counts, max(t - _AHEAD, 0))
-        wanted = _sign(steps[t]) * (returns[t] - steps[t].gain)
-        error = np.float32(wanted - _sum(entries, indices, counts, t))
-        change = np.float32(rate * error / max(counts[t], 1))
-        for place in range(counts[t]):
-            entry = entries[indices[t, place]]
-            is_known = is_coherent and entry.sizes > 0
-            entry.weight += change * abs(entry.errors) / entry.sizes if is_known else change
-            entry.errors += error
-            entry.sizes += abs(error)
-            if not entry.is_changed:
-                _note_change(table, indices[t, place])
-
-
-@kernel
-def _note_change(table: Table, index: int) -> None:
-    entry, lengths = table.entries[index], table.lengths
-    table.lists[CHANGED, lengths[CHANGED]] = index
-    lengths[CHANGED] += 1
-    if not entry.is_used:
-        table.lists[USED, lengths[USED]] = index
-        lengths[USED] += 1
-    entry.is_changed = entry.is_used = True
+    """The weights of one position share the step."""
+    change, changed = np.float32(method.rate * error / max(counts[t], 1)), table.lengths[CHANGED]
+    for place in range(counts[t]):
+        entry = table.entries[indices[t, place]]
+        is_known = method.is_coherent and entry.sizes > 0
+        entry.weight += change * abs(entry.errors) / entry.sizes if is_known else change
+        entry.errors += error
+        entry.sizes += abs(error)
+        table.lists[CHANGED, changed] = indices[t, place]  # kept only if it is new, with no branch
+        changed += not entry.is_changed
+        entry.is_changed = True
+    table.lengths[CHANGED] = changed
 
 
 @compiled
@@ -112,16 +105,20 @@ def publish(table: Table, indices: np.ndarray, is_whole: bool) -> tuple[np.ndarr
         value = np.int16(np.rint(max(min(entry.weight * table.scale, 32767), -32767)))
         kept[count], values[count] = index, value
         count += value != (0 if is_whole else entry.published)
-        entry.published, entry.is_changed = value, False
+        table.lists[USED, table.lengths[USED]] = index
+        table.lengths[USED] += not entry.is_used
+        entry.published, entry.is_changed, entry.is_used = value, False, True
     return kept[:count], values[:count]
 
 
 @kernel
-def _sum(entries: np.ndarray, indices: np.ndarray, counts: np.ndarray, t: int) -> np.float32:
+def _value(
+    entries: np.ndarray, steps: np.ndarray, indices: np.ndarray, counts: np.ndarray, t: int
+) -> float:
     total = np.float32(0)
     for place in range(counts[t]):
         total += entries[indices[t, place]].weight
-    return total
+    return steps[t].gain + _sign(steps[t]) * total
 
 
 @kernel

@@ -8,7 +8,7 @@ from tdleaf.config.schema import Config
 from tdleaf.jit.decorators import specialised
 from tdleaf.jit.records import aligned_zeros
 from tdleaf.learner import coherence
-from tdleaf.learner.coherence import CHANGED, ENTRY, USED, Table, publish
+from tdleaf.learner.coherence import CHANGED, ENTRY, USED, Method, Table, publish
 from tdleaf.learner.plan import DivergedError, Learned, RoundPlan
 from tdleaf.models.interface import Model, SparseArchitecture, Tensors
 from tdleaf.models.patches import Patches, new_patch
@@ -23,7 +23,7 @@ class SparseWeights:
         assert isinstance(architecture, SparseArchitecture)
         (name, spec), *_ = architecture.tensors.items()
         self._entries = aligned_zeros(spec.size, ENTRY)
-        lists = aligned_zeros(2 * spec.size, np.int32).reshape(2, -1)
+        lists = aligned_zeros(2 * spec.size + 2, np.int32).reshape(2, -1)
         lengths, scale = np.zeros(2, np.int64), np.float32(spec.scale)
         self._table = Table(self._entries, lists, lengths, scale, architecture.most_active)
         self.tensors = {name: self._entries["weight"]}
@@ -36,10 +36,13 @@ class SparseWeights:
     def learn(self, plan: RoundPlan, config: Config, threads: int) -> Learned:
         """On one thread, since each position's step needs the one before it."""
         is_coherent = config.optimiser.kind == "coherence"
-        errors = self._learn(self._table, plan.store, plan.games, plan.rule, plan.rate, is_coherent)
+        method = Method(float(plan.rate), is_coherent, config.td.target == "lambda")
+        errors = self._learn(self._table, plan.store, plan.games, plan.rule, method)
         if not math.isfinite(errors.sum()):
             raise DivergedError("some weights are not numbers")
-        self._publish(is_whole=len(self._patches) >= _MOST_PATCHES)
+        self._publish(is_whole=False)
+        if len(self._patches) > _MOST_PATCHES:
+            self._publish(is_whole=True)
         firsts = np.unique(plan.games["start"], return_index=True)[1]
         return Learned(errors[firsts[-len(plan.new_games) :]].sum())
 

@@ -40,14 +40,16 @@ def _game_record(engine: Engine) -> np.dtype:
 
 @compiled
 def play_on(record: GameRecord, white: Search, black: Search, max_plies: int) -> None:
+    now = monotonic_ns()
     while record.game.ending == ONGOING and record.plies < max_plies:
-        side, started = record.game.position.side, monotonic_ns()
+        side, started = record.game.position.side, now
         search = black if side else white
         if not try_random_move(record, search):
             begin(search, record.game)
             deepen(search, MAX_DEPTH)
             play_best_move(record, search)
-        record.nanoseconds[side] += monotonic_ns() - started
+        now = monotonic_ns()
+        record.nanoseconds[side] += now - started
 
 
 @compiled

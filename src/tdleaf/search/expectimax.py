@@ -6,7 +6,7 @@ At depth 1 each move's afterstate is evaluated: the position before chance has a
 
 import numpy as np
 
-from tdleaf.games.hooks import NO_MOVE, GameState, Step
+from tdleaf.games.hooks import GameState, Step
 from tdleaf.games.stock.hooks import (
     coded_moves,
     happen,
@@ -17,24 +17,22 @@ from tdleaf.games.stock.hooks import (
     play_coded,
 )
 from tdleaf.games.trajectory import EXACTLY
-from tdleaf.jit.decorators import compiled, inlined, kernel
+from tdleaf.jit.decorators import compiled, inlined, kernel, subroutine
 from tdleaf.jit.intrinsics import copy_record, neighbour
 from tdleaf.jit.records import record
-from tdleaf.models.stock.evaluation import expected_points, fetch_weights
+from tdleaf.models.stock.evaluation import SLOTS, expected_points, look_at
 from tdleaf.search.scores import MAX_PLY
 from tdleaf.search.state import Node, Search, Shapes, search_record
 from tdleaf.search.tree import count_node, is_root_move
 
 _CANDIDATES = 5  # a selective search looks deeper at just so many of the root's moves
-_WORST = -1e300
 
 
 def expectimax_record(shapes: Shapes) -> np.dtype:
     node = record(
         ply=np.int64,
-        best=np.int64,
         moves=(np.int64, shapes.moves),  # or outcomes
-        shares=(np.float64, shapes.moves),  # the outcomes' probabilities; at the root, the scores
+        shares=(np.float64, shapes.moves),  # the outcomes' probabilities, or the moves' scores
         state=shapes.position["state"],
     )
     return search_record(
@@ -44,6 +42,7 @@ def expectimax_record(shapes: Shapes) -> np.dtype:
         nodes=(node, MAX_PLY + 1),
         candidates=np.int64,
         luck=np.int64,
+        signs=(np.int64, SLOTS),  # with which the afterstates' values count for the first player
     )
 
 
@@ -52,11 +51,12 @@ def expectimax(search: Search, node: Node, depth: int) -> float:
     """The rewards that the first player can expect from here on."""
     if is_over(node.state) or search.aborted:
         return 0.0
-    if depth == 0 or node.ply == MAX_PLY:
-        return _sign(node) * expected_points(search.weights, node.state)
+    if node.ply == MAX_PLY:
+        look_at(search.weights, 0, node.state)
+        return _sign(node) * expected_points(search.weights, 0)
     outcomes, mean = listed_chances(node.state, node.moves, node.shares), 0.0
     if outcomes == 0:
-        return _best_of_moves(search, node, depth)
+        return _sign(node) * _best_score(search, node, coded_moves(node.state, node.moves), depth)
     for index in range(outcomes):
         child = _copy_down(node)
         happen(child.state, node.moves[index])
@@ -65,22 +65,37 @@ def expectimax(search: Search, node: Node, depth: int) -> float:
 
 
 @inlined
-def _best_of_moves(search: Search, node: Node, depth: int) -> float:
-    best, sign, count = _WORST, _sign(node), coded_moves(node.state, node.moves)
-    _look_ahead(search, node, count, depth)
-    for index in range(count):
-        score = sign * _value_of_move(search, node, node.moves[index], depth)
-        if score > best:
-            best, node.best = score, node.moves[index]
-    return sign * best
+def _best_score(search: Search, node: Node, count: int, depth: int) -> float:
+    """For the mover. Each of the node's moves gets its score, and the best one comes first."""
+    if depth == 1:
+        _score_afterstates(search, node, count)
+    else:
+        for index in range(count):
+            child = _copy_down(node)
+            reward = play_coded(child.state, node.moves[index])
+            count_node(search)
+            node.shares[index] = _sign(node) * (reward + expectimax(search, child, depth - 1))
+    _move_up_the_best(node, 0, count)
+    return node.shares[0]
 
 
-@inlined
-def _value_of_move(search: Search, node: Node, move: int, depth: int) -> float:
-    child = _copy_down(node)
-    reward = play_coded(child.state, move)
-    count_node(search)
-    return reward + expectimax(search, child, depth - 1)
+@subroutine
+def _score_afterstates(search: Search, node: Node, count: int) -> None:
+    """A few at a time, so that their weights come from memory side by side."""
+    for first in range(0, count, SLOTS):
+        slots = min(SLOTS, count - first)
+        for slot in range(slots):
+            child = _copy_down(node)
+            node.shares[first + slot] = play_coded(child.state, node.moves[first + slot])
+            count_node(search)
+            search.signs[slot] = 0 if is_over(child.state) else _sign(child)
+            if search.signs[slot]:
+                look_at(search.weights, slot, child.state)
+        for slot in range(slots):
+            if search.signs[slot]:
+                value = expected_points(search.weights, slot)
+                node.shares[first + slot] += search.signs[slot] * value
+            node.shares[first + slot] *= _sign(node)
 
 
 @compiled
@@ -106,13 +121,9 @@ def deepen(search: Search, depth: int) -> None:
     while search.depth < min(depth, search.max_depth) and not search.aborted:
         if search.selective and search.depth > 0:
             _keep_the_best(search, _CANDIDATES)
-        _look_ahead(search, root, search.candidates, search.depth + 1)
-        for index in range(search.candidates):
-            value = _value_of_move(search, root, root.moves[index], search.depth + 1)
-            root.shares[index] = _sign(root) * value
+        score = _best_score(search, root, search.candidates, search.depth + 1)
         if not search.aborted:
-            _move_up_the_best(search, 0)
-            search.depth, search.score = search.depth + 1, root.shares[0]
+            search.depth, search.score = search.depth + 1, score
             search.line.moves[0], search.line.length = root.moves[0], 1
 
 
@@ -129,13 +140,13 @@ def record_leaf(search: Search, step: Step, at_leaf: bool) -> None:
     for depth in range(limit - 1 if at_leaf else 0, -1, -1):
         node = _copy_down(node)
         step.gain += play_coded(node.state, move)
-        node.best = NO_MOVE
-        if depth > 0 and node.ply < MAX_PLY:
-            luck = let_chance_act(node.state, luck, node.moves, node.shares)
-            expectimax(search, node, depth)
-        move = node.best + 0
-        if move == NO_MOVE:
+        if depth == 0 or node.ply == MAX_PLY:
             break
+        luck = let_chance_act(node.state, luck, node.moves, node.shares)
+        if is_over(node.state):
+            break
+        expectimax(search, node, depth)
+        move = node.moves[0] + 0
     copy_record(node.state, step.state)
     step.side, step.terminal, search.depth = mover(node.state), is_over(node.state), limit
 
@@ -150,27 +161,17 @@ def evaluate_root(search: Search) -> float:
 
 
 @kernel
-def _look_ahead(search: Search, node: Node, count: int, depth: int) -> None:
-    """A table is far larger than the cache, so all the moves' weights are fetched side by side."""
-    for index in range(count if depth == 1 and search.weights.width == 0 else 0):
-        child = _copy_down(node)
-        play_coded(child.state, node.moves[index])
-        if not is_over(child.state):
-            fetch_weights(search.weights, child.state)
-
-
-@kernel
 def _keep_the_best(search: Search, count: int) -> None:
     for place in range(min(count, search.candidates)):
-        _move_up_the_best(search, place)
+        _move_up_the_best(search.nodes[0], place, search.candidates)
     search.candidates = min(count, search.candidates)
 
 
 @kernel
-def _move_up_the_best(search: Search, place: int) -> None:
-    """Of the root's moves from that place on."""
-    moves, scores, best = search.nodes[0].moves, search.nodes[0].shares, place
-    for index in range(place + 1, search.candidates):
+def _move_up_the_best(node: Node, place: int, count: int) -> None:
+    """Of the moves from that place on."""
+    moves, scores, best = node.moves, node.shares, place
+    for index in range(place + 1, count):
         best = index if scores[index] > scores[best] else best
     moves[place], moves[best] = moves[best], moves[place]
     scores[place], scores[best] = scores[best], scores[place]

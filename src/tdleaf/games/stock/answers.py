@@ -12,7 +12,7 @@ from tdleaf.jit.decorators import kernel
 from tdleaf.jit.intrinsics import copy_record
 from tdleaf.jit.records import Record
 from tdleaf.models.sizes import CENTIPAWNS
-from tdleaf.models.stock.evaluation import raw_output
+from tdleaf.models.stock.evaluation import look_at, raw_output
 from tdleaf.search.state import Node, Search
 
 PASS = 0xFFFF
@@ -62,7 +62,8 @@ def pack(position: Position, step: Step) -> None:
 
 @kernel
 def evaluate(search: Search, node: Node) -> int:
-    output = CENTIPAWNS * raw_output(search.weights, node.position.state)
+    look_at(search.weights, 0, node.position.state)
+    output = CENTIPAWNS * raw_output(search.weights, 0)
     score = round(max(-_MOST_SCORE, min(output, _MOST_SCORE)))
     return -score if _must_pass(node.position) else score
 

@@ -4,8 +4,6 @@ The board is sixteen nibbles, row by row from the top left. Each holds its tile'
 the largest tile is 32,768, and two of those do not merge.
 """
 
-from typing import Any
-
 import numpy as np
 
 from tdleaf.games.stock.rules import State
@@ -16,6 +14,7 @@ UP, DOWN, LEFT, RIGHT = range(4)
 
 _FOUR_CHANCE = 0.1
 _LOW_BITS = 0x1111111111111111
+_EACH_PLANE = 0x0001000100010001
 
 
 def _slid_rows() -> tuple[np.ndarray, np.ndarray]:
@@ -35,12 +34,6 @@ def _slid_rows() -> tuple[np.ndarray, np.ndarray]:
 
 
 _SLID, _POINTS = _slid_rows()
-# A tuple's index has its cells' lowest bits first, so the weights for small tiles lie together.
-_SPREAD: Any = sum(
-    (np.arange(4096, dtype=np.int32) >> 4 * cell + bit & 1) << 6 * bit + cell
-    for cell in range(3)
-    for bit in range(4)
-)
 
 
 @kernel
@@ -96,21 +89,46 @@ def features(state: State, active: np.ndarray) -> int:
 
     By their cells they are 012345, 456789, 012456 and 45689a.
     """
-    board = state.board + 0
-    for symmetry in range(8):
-        lower, first = shift_right(board, 16), 4 * symmetry
-        active[first] = _index(0, board, board >> 12)
-        active[first + 1] = _index(1, lower, lower >> 12)
-        active[first + 2] = _index(2, board, lower)
-        active[first + 3] = _index(3, lower, lower >> 16)
-        board = _transposed(board) if symmetry & 1 else _mirrored(board)
+    planes = _bit_planes(state.board)
+    for symmetry in range(8):  # each on its own, so that the loop is vectorised
+        seen = _turned(planes, symmetry)
+        active[symmetry] = _index(0, seen)
+        active[8 + symmetry] = _index(1, seen >> 4)
+        active[16 + symmetry] = _index(2, _rectangle(seen))
+        active[24 + symmetry] = _index(3, _rectangle(seen >> 4))
     return 32
 
 
 @kernel
-def _index(number: int, first_cells: int, last_cells: int) -> int:
-    """Of a tuple's weight, from the lowest three nibbles of each."""
-    return number << 24 | _SPREAD[first_cells & 0xFFF] | _SPREAD[last_cells & 0xFFF] << 3
+def _bit_planes(board: int) -> int:
+    """Four groups of sixteen bits: first the lowest bit of each cell, then the next, and so on."""
+    return _swapped(_swapped(board, 0x0000AAAA0000AAAA, 15), 0x00000000CCCCCCCC, 30)
+
+
+@kernel
+def _turned(planes: int, symmetry: int) -> int:
+    """Its three bits say whether to mirror the board, to turn it over, and to transpose it."""
+    mirror, over, across = -(symmetry & 1), -(symmetry >> 1 & 1), -(symmetry >> 2)
+    planes = _swapped(planes, mirror & 0x5555 * _EACH_PLANE, 1)
+    planes = _swapped(planes, mirror & 0x3333 * _EACH_PLANE, 2)
+    planes = _swapped(planes, over & 0x0F0F * _EACH_PLANE, 4)
+    planes = _swapped(planes, over & 0x00FF * _EACH_PLANE, 8)
+    planes = _swapped(planes, across & 0x0A0A * _EACH_PLANE, 3)
+    return _swapped(planes, across & 0x00CC * _EACH_PLANE, 6)
+
+
+@kernel
+def _rectangle(planes: int) -> int:
+    """With cells 4 to 6 moved next to cells 0 to 2."""
+    return planes & 0o07 * _EACH_PLANE | planes >> 1 & 0o70 * _EACH_PLANE
+
+
+@kernel
+def _index(number: int, planes: int) -> int:
+    """From the first six cells. Their low bits come first, so small tiles' weights lie together."""
+    cells = planes & 0o77 * _EACH_PLANE
+    pairs = (cells | cells >> 10) & 0x00000FFF00000FFF
+    return number << 24 | (pairs | pairs >> 20) & 0xFFFFFF
 
 
 @kernel

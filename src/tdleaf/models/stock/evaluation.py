@@ -25,6 +25,7 @@ from tdleaf.models.sizes import ACTIVATION_SCALE, CENTIPAWNS, MAX_WIDTH, OUTPUT_
 from tdleaf.models.stock.architecture import MOST_HEADS, FeatureNet
 
 Weights: TypeAlias = Record
+SLOTS = 4  # positions whose features are held at once
 _SCALE = ACTIVATION_SCALE**2 * OUTPUT_SCALE / 2
 
 
@@ -37,7 +38,8 @@ def weights_record(sizes: Sizes) -> np.dtype:
         outputs=(np.int16, MOST_HEADS * MAX_WIDTH),
         inputs=(np.int16, rows * MAX_WIDTH),
         offsets=(np.int16, MOST_HEADS),
-        active=(np.int32, sizes.most_active),
+        active=(np.int32, (SLOTS, sizes.most_active)),
+        counts=(np.int64, SLOTS),
         width=np.int64,  # 0 for a table
         heads=np.int64,
         is_squashed=np.bool_,
@@ -74,21 +76,29 @@ def _apply(table: np.ndarray, indices: np.ndarray, values: np.ndarray) -> None:
 
 
 @kernel
-def expected_points(weights: Weights, state: State) -> float:
-    """For the player who moves next."""
-    output = raw_output(weights, state)
+def look_at(weights: Weights, slot: int, state: State) -> None:
+    """A table is far larger than the cache, so its weights are sent for before they are needed."""
+    weights.counts[slot] = count = active_features(state, weights.active[slot])
+    for place in range(0 if weights.width else count):
+        prefetch_at(weights.table, weights.active[slot, place])
+
+
+@kernel
+def expected_points(weights: Weights, slot: int) -> float:
+    """Of the position in that slot, for the player who moves next."""
+    output = raw_output(weights, slot)
     if not weights.is_squashed:
         return output
-    value = math.tanh(output)
+    value = squashed(output)
     for head in range(1, weights.heads):
-        value += 0.5 * math.tanh(_head(weights, head))
+        value += 0.5 * squashed(_head(weights, head))
     return value
 
 
 @kernel
-def raw_output(weights: Weights, state: State) -> float:
+def raw_output(weights: Weights, slot: int) -> float:
     """The first head's, before it is squashed."""
-    active, count = weights.active, active_features(state, weights.active)
+    active, count = weights.active[slot], weights.counts[slot]
     if weights.width == 0:
         summed = 0
         for place in range(count):
@@ -103,10 +113,9 @@ def raw_output(weights: Weights, state: State) -> float:
 
 
 @kernel
-def fetch_weights(weights: Weights, state: State) -> None:
-    """Start to bring a table's weights for this position from memory."""
-    for place in range(active_features(state, weights.active)):
-        prefetch_at(weights.table, weights.active[place])
+def squashed(output: float) -> float:
+    """tanh, by way of exp, which is several times as quick."""
+    return 1 - 2 / (1 + math.exp(2 * output))
 
 
 @kernel

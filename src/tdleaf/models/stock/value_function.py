@@ -1,6 +1,5 @@
 """J(leaf, w) for a stock game's net, in floats, and its gradient."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from tdleaf.jit.records import aligned_zeros
 from tdleaf.jit.simd import add_scaled
 from tdleaf.models.nnue.head import are_dead, screlu_sum
 from tdleaf.models.stock.architecture import FeatureNet
+from tdleaf.models.stock.evaluation import squashed
 
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
@@ -87,9 +87,9 @@ def _forward(workspace: Workspace, weights: Layers, steps: np.ndarray, values: n
         for head in range(len(weights.offsets)):
             output = screlu_sum(sums, weights.outputs[head]) + weights.offsets[head]
             if workspace.is_squashed:
-                share, squashed = sign * (0.5 if head else 1.0), math.tanh(output)
-                values[t] += share * squashed
-                workspace.slopes[t, head] = share * (1 - squashed**2)
+                share, value = sign * (0.5 if head else 1.0), squashed(output)
+                values[t] += share * value
+                workspace.slopes[t, head] = share * (1 - value**2)
             else:
                 values[t] += sign * workspace.points * output
                 workspace.slopes[t, head] = sign * workspace.points
