@@ -1,8 +1,8 @@
 """Backgammon models against pubeval and GNU Backgammon at 0 ply, which also checks the rules.
 
-    pip install gnubg-nn
-    python benchmarks/referees/backgammon.py MODEL... [--against pubeval] [--games 20000]
-    python benchmarks/referees/backgammon.py MODEL --positions 100000
+pip install gnubg-nn
+python benchmarks/referees/backgammon.py MODEL... [--against pubeval] [--games 20000]
+python benchmarks/referees/backgammon.py MODEL --positions 100000
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """How often a model of examples/connect_four.py keeps a position's value, as a solver judges it.
 
-    pip install bitbully
-    python benchmarks/referees/connect_four.py MODEL... [--seconds 0.1] [--openings 1000]
+pip install bitbully
+python benchmarks/referees/connect_four.py MODEL... [--seconds 0.1] [--openings 1000]
 """
 
 import argparse

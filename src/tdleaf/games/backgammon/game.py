@@ -37,7 +37,8 @@ _SIZES = Sizes(
 
 class Backgammon(StockGame):
     name = "backgammon"
-    usual_games, usual_steps, usual_moves, branching, opening_plies = 300_000, 56, 22, 100, 0
+    usual_games, usual_steps, usual_moves, branching, opening_plies = 300_000, 56, 15, 100, 0
+    rules_seconds = 175e-9
     usual_settings = {"replay.batches": 2, "play.max_plies": 1000}  # noqa: RUF012
 
     def __init__(self) -> None:

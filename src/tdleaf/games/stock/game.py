@@ -59,9 +59,10 @@ _TEXTBOOK = {
     "replay.batches": 0,
 }
 _SGD_RATES = {"net": 1e-3, "linear": 0.1}
-# CPU seconds, on one core of a Zen 5: a fixed part, and a part for each feature and hidden unit.
-_NODE, _POSITION = (60e-9, 0.03e-9), (150e-9, 0.12e-9)
-_TABLE_LOOKUP, _TABLE_UPDATE, _WEIGHT_STEP = 2e-9, 7e-9, 0.6e-9
+# CPU seconds on one core of a Zen 5, beside those of the game's rules. The search's and the
+# learner's are for each active feature, and in a net for each hidden unit too.
+_NET_LOOKUP, _NET_UPDATE, _WEIGHT_STEP = 0.0135e-9, 0.135e-9, 0.6e-9
+_TABLE_LOOKUP, _TABLE_UPDATE = 1.1e-9, 3.5e-9
 
 
 class StockGame(BaseGame):
@@ -69,7 +70,8 @@ class StockGame(BaseGame):
     usual_games = 200_000
     deeper_at: tuple[int, ...] = ()
     branching: float  # the factor on a search's nodes for each further ply
-    usual_moves: float  # in one position
+    usual_moves: float  # the nodes of a search to depth 1
+    rules_seconds = 60e-9  # to make a move and list the features
 
     def __init__(self, sizes: Sizes) -> None:
         self.sizes, self.players, self.uses_alpha_beta = sizes, sizes.players, sizes.uses_alpha_beta
@@ -132,12 +134,12 @@ class StockGame(BaseGame):
         return super().plan(draft, given, games, machine)
 
     def speed(self) -> float:
-        """By the step, since an untrained model's games are not of the usual length."""
+        """By the node, since an untrained model's games are not of the usual length."""
         from tdleaf.actors.timing import time_games
 
         model = self.baseline()
         expected = self._playing_seconds(getattr(model.architecture, "width", 0), 1, 0)
-        return expected / self.usual_steps / time_games(model, depth=1).a_step
+        return expected / (self.usual_steps * self.usual_moves) / time_games(model, 1).a_node
 
     def new_model(self, config: Config) -> Model:
         return self._untrained(config.model.kind, config.model.width, config.seed)
@@ -171,9 +173,11 @@ class StockGame(BaseGame):
 
     def _playing_seconds(self, width: int, depth: int, nodes: int) -> float:
         searched = self.usual_moves * self.branching ** (min(depth, 30) - 1)
-        each = _NODE[0] + self.sizes.most_active * (width * _NODE[1] or _TABLE_LOOKUP)
+        each = self.rules_seconds + self.sizes.most_active * (width * _NET_LOOKUP or _TABLE_LOOKUP)
         return self.usual_steps * each * (min(searched, nodes) if nodes else searched)
 
     def _step_seconds(self, width: int, games: int, shards: int) -> float:
-        each = _POSITION[0] + self.sizes.most_active * (width * _POSITION[1] or _TABLE_UPDATE)
+        each = 1.5 * self.rules_seconds + self.sizes.most_active * (
+            width * _NET_UPDATE or _TABLE_UPDATE
+        )
         return self.usual_steps * each + _WEIGHT_STEP * self.sizes.features * width / games

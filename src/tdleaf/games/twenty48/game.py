@@ -30,7 +30,8 @@ _SIZES = Sizes(
 
 class Twenty48(StockGame):
     name = "2048"
-    usual_games, usual_steps, usual_moves, branching, opening_plies = 80_000, 4000, 3.5, 35, 0
+    usual_games, usual_steps, usual_moves, branching, opening_plies = 80_000, 4700, 4.5, 30, 0
+    rules_seconds = 40e-9
     usual_settings = {"rounds.games": 48, "rounds.in_play": 2}  # noqa: RUF012
 
     def __init__(self) -> None:
