@@ -38,7 +38,8 @@ def slides(tiles):
 
 
 def tuples_of(tiles):
-    grid = np.reshape(tiles, (4, 4))
+    large = sorted({tile for tile in tiles if tile >= 1024})
+    grid = np.reshape([1024 << large.index(t) if t in large else t for t in tiles], (4, 4))
     views = [np.rot90(side, turns).ravel() for side in (grid, grid.T) for turns in range(4)]
     return Counter(
         (cells, *(view[int(cell, 16)] for cell in cells))

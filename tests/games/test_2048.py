@@ -13,7 +13,7 @@ from tdleaf.models.stock.value_function import select_features
 from tests.games.oracles import slides, text_of, tiles_of, tuples_of
 
 GAME = load_game("2048")
-TILES = st.sampled_from([0, 0, 2, 2, 4, 4, 8, 16, 128, 2048, 16384, 32768])
+TILES = st.sampled_from([0, 0, 2, 2, 4, 4, 8, 16, 128, 512, 1024, 2048, 16384, 32768])
 grids = st.lists(TILES, min_size=16, max_size=16).filter(any)
 
 

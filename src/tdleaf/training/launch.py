@@ -122,7 +122,8 @@ def _launch(
             with RayActorPool(Worker, setup, cluster.max_actors) as pool:
                 compiling.result()
                 pool.wait_until_ready()
-                log.info("Training with %d actors into %s", pool.live_actors, run.folder)
+                actors = f"{pool.live_actors} actor{'s' * (pool.live_actors != 1)}"
+                log.info("Training with %s into %s", actors, run.folder)
                 with stopping_on_signals(stop):
                     run_training(
                         run,

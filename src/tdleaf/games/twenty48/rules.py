@@ -8,11 +8,12 @@ import numpy as np
 
 from tdleaf.games.stock.rules import State
 from tdleaf.jit.decorators import kernel
-from tdleaf.jit.intrinsics import pop_lowest, popcount, shift_right
+from tdleaf.jit.intrinsics import pop_lowest, popcount, shift_right, wrapping_add, wrapping_subtract
 
 UP, DOWN, LEFT, RIGHT = range(4)
 
 _FOUR_CHANCE = 0.1
+_LARGE = 10  # the power of two from which the model sees only a tile's rank
 _LOW_BITS = 0x1111111111111111
 _EACH_PLANE = 0x0001000100010001
 
@@ -89,7 +90,7 @@ def features(state: State, active: np.ndarray) -> int:
 
     By their cells they are 012345, 456789, 012456 and 45689a.
     """
-    planes = _bit_planes(state.board)
+    planes = _bit_planes(_ranked(state.board))
     for symmetry in range(8):  # each on its own, so that the loop is vectorised
         seen = _turned(planes, symmetry)
         active[symmetry] = _index(0, seen)
@@ -97,6 +98,27 @@ def features(state: State, active: np.ndarray) -> int:
         active[16 + symmetry] = _index(2, _rectangle(seen))
         active[24 + symmetry] = _index(3, _rectangle(seen >> 4))
     return 32
+
+
+@kernel
+def _ranked(board: int) -> int:
+    """With no gaps among the large tiles: 8192 and 2048 look like 2048 and 1024.
+
+    So what is learned beside one large tile holds beside the next, which may never have been seen.
+    """
+    ranked = board
+    for power in range(_LARGE, 15):
+        larger = _cells_above(board, power)
+        is_missing = larger == _cells_above(board, power - 1)
+        ranked = wrapping_subtract(ranked, larger if is_missing else 0)
+    return ranked
+
+
+@kernel
+def _cells_above(board: int, power: int) -> int:
+    """The lowest bit of each. The power is 8 or more."""
+    carries = wrapping_add(board & 7 * _LOW_BITS, (15 - power) * _LOW_BITS)
+    return shift_right(carries & board, 3) & _LOW_BITS
 
 
 @kernel
