@@ -17,7 +17,6 @@ from ray.experimental.internal_kv import internal_kv_get_gcs_client
 from ray.job_config import JobConfig
 
 LOOPBACK = "127.0.0.1"
-_OBJECT_STORE_BYTES = 256 * 2**20
 _HEAD_SECONDS = 5
 
 
@@ -68,7 +67,6 @@ def start_bare_head(cpus: int, folder: str) -> str:
         node_ip_address=LOOPBACK,
         num_cpus=cpus,
         num_gpus=0,
-        object_store_memory=_OBJECT_STORE_BYTES,
         temp_dir=folder,
         include_dashboard=False,
         include_log_monitor=False,  # type: ignore[arg-type]

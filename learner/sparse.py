@@ -13,7 +13,8 @@ from tdleaf.learner.plan import DivergedError, Learned, RoundPlan
 from tdleaf.models.interface import Model, SparseArchitecture, Tensors
 from tdleaf.models.patches import Patches, new_patch
 
-_MOST_PATCHES = 32  # then they are merged, since each job names them all
+# Past either limit the patches are merged. Each job names them all, and each node holds them all.
+_MOST_PATCHES, _MOST_COPIES = 32, 4  # the second is of each weight in use, on average
 _WHOLE_ENTRY = np.dtype((np.void, ENTRY.itemsize))  # NumPy copies records field by field
 
 
@@ -41,7 +42,8 @@ class SparseWeights:
         if not math.isfinite(errors.sum()):
             raise DivergedError("some weights are not numbers")
         self._publish(is_whole=False)
-        if len(self._patches) > _MOST_PATCHES:
+        held, used = sum(len(patch.indices) for patch in self._patches), len(self._listed(USED))
+        if len(self._patches) > _MOST_PATCHES or held > _MOST_COPIES * used:
             self._publish(is_whole=True)
         firsts = np.unique(plan.games["start"], return_index=True)[1]
         return Learned(errors[firsts[-len(plan.new_games) :]].sum())

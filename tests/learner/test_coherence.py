@@ -7,6 +7,7 @@ import pytest
 
 import tdleaf
 from tdleaf.games.interface import load_game
+from tdleaf.models.patches import patches_of
 from tdleaf.models.stock.value_function import select_features
 
 pytestmark = pytest.mark.slow
@@ -41,3 +42,16 @@ def test_the_weights_are_the_textbooks(lam):
     table = learner.weights["table"]
     assert table[list(expected)] == pytest.approx(list(expected.values()), abs=0.01)
     assert np.count_nonzero(table) <= len(expected)
+
+
+def test_the_patches_hold_the_weights_and_stay_few():
+    learner = tdleaf.Learner("2048", seed=5)
+    games = learner.play(3)
+    for _ in range(12):  # each update changes the same weights again
+        learner.update(games)
+    model, table = learner.model.model, learner.weights["table"]
+    scale = np.float32(model.architecture.tensors["table"].scale)
+    rounded = np.rint(table[model.tensors["indices"]] * scale)
+    assert model.tensors["values"].tolist() == rounded.tolist()
+    assert len(rounded) == np.count_nonzero(np.rint(table * scale))
+    assert sum(len(patch.indices) for patch in patches_of(model)) <= 4 * np.count_nonzero(table)
