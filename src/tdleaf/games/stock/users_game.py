@@ -60,8 +60,9 @@ class UsersGame(StockGame):
         self.branching = (
             2.0 if sizes.uses_alpha_beta else self.usual_moves * (1 + 9 * sizes.has_chance)
         )
-        self.deeper_at = (0, 0, 20_000) if sizes.uses_alpha_beta else ()
         self.usual_settings = {"play.opening_plies": 2 * self.opening_plies}
+        if sizes.uses_alpha_beta:  # its search is cheap, so the time is better spent on the net
+            self.deeper_at, self.usual_settings["model.width"] = (0, 2_000_000), 192
         super().__init__(sizes)
 
     @functools.cached_property
