@@ -58,6 +58,7 @@ _TEXTBOOK = {
     "optimiser.average": 0,
     "replay.batches": 0,
 }
+_ROUND_OF_DEEP_GAMES = 48  # in expectimax, a ply more makes a game many times as dear
 _SGD_RATES = {"net": 1e-3, "linear": 0.1}
 # CPU seconds on one core of a Zen 5, beside those of the game's rules. The search's and the
 # learner's are for each active feature, and in a net for each hidden unit too.
@@ -93,6 +94,8 @@ class StockGame(BaseGame):
         usual = _NET | {"play.opening_plies": self.opening_plies} | self.usual_settings
         if self.players == 1:
             usual["play.max_plies"] = MAX_PLIES
+        if not self.uses_alpha_beta and given.get("search.depth", 1) != 1:
+            usual["rounds.games"] = _ROUND_OF_DEEP_GAMES
         if kind == "linear":
             usual |= _TABLE | ({} if fits_a_net else self.usual_settings)
         if str(given.get("optimiser.kind", "")).lower() == "sgd":
