@@ -1,6 +1,6 @@
 """Race TDL2048+ at learning 2048. Each trainer gets half of the cores, for the same minutes.
 
-    python benchmarks/referees/twenty48.py PATH/TO/2048 [--minutes 20] [--seed 1] [--out FOLDER]
+python benchmarks/referees/twenty48.py PATH/TO/2048 [--minutes 20] [--seed 1] [--out FOLDER]
 """
 
 import argparse

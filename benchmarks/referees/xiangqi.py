@@ -1,8 +1,8 @@
 """Xiangqi's rules against pyffish, and its search's speed against Fairy-Stockfish.
 
-    pip install pyffish
-    python benchmarks/referees/xiangqi.py rules MODEL [--games 2000]
-    python benchmarks/referees/xiangqi.py speed MODEL [--engine fairy-stockfish]
+pip install pyffish
+python benchmarks/referees/xiangqi.py rules MODEL [--games 2000]
+python benchmarks/referees/xiangqi.py speed MODEL [--engine fairy-stockfish]
 """
 
 import argparse
