@@ -20,55 +20,78 @@ import tdleaf
 from tdleaf.arena.players.spec import engine_command
 from tdleaf.games.board import Board, Move
 from tdleaf.games.interface import load_game
+from tdleaf.games.xiangqi.position import DRAWING_PLIES
 
 ENGINE = load_game("xiangqi").engine
-OPENING_PLIES = 6
+VARIANT = "xiangqi120"  # pyffish's own xiangqi is drawn after 100 plies without a capture
+pyffish.load_variant_config(f"[{VARIANT}:xiangqi]\nnMoveRule = {DRAWING_PLIES // 2}")
+OPENING_PLIES, TRIED_CYCLES = 6, 30
 SECONDS, REPEATS, EVERY_PLIES = 0.2, 3, 15
 
 
 def boards_of_game(player: tdleaf.Player, rng: random.Random, stubborn: float) -> Iterator[Board]:
     """A search avoids losing by repetition, so now and then both sides go round regardless."""
-    board, repeats = ENGINE.board(), False
+    board, planned = ENGINE.board(), list[Move]()
     yield board
     while not board.state.ending:
-        repeats = repeats or rng.random() < stubborn
-        if len(board.move_stack) < OPENING_PLIES:
-            move = rng.choice(board.legal_moves)
-        elif not (repeats and (move := way_back(board))):
-            move, repeats = player.search(board, nodes=200).move, False
-        board.push(move)
+        if not planned and rng.random() < stubborn:
+            planned = next(decisive_cycles(board, rng), [])
+        if planned:
+            board.push(planned.pop(0))
+        elif len(board.move_stack) < OPENING_PLIES:
+            board.push(rng.choice(board.legal_moves))
+        else:
+            board.push(player.search(board, nodes=200).move)
         yield board
 
 
-def way_back(board: Board) -> Move | None:
-    """The move that takes back the mover's last one."""
-    last = board.move_stack[-2].code
-    back = last >> 7 | (last & 127) << 7
-    return ENGINE.move_of(back) if back in board.state.moves[: board.state.move_count] else None
+def decisive_cycles(board: Board, rng: random.Random) -> Iterator[list[Move]]:
+    """Of some random ways to go round twice, those that either judge says will lose."""
+    for _ in range(TRIED_CYCLES):
+        trial, cycle = board.copy(), list[Move]()
+        while len(cycle) < 8 and not trial.state.ending:
+            move = way_back(cycle[-2]) if len(cycle) >= 2 else rng.choice(trial.legal_moves)
+            if move not in trial.legal_moves:
+                break
+            trial.push(move)
+            cycle.append(move)
+        is_round = len(cycle) == 8 and trial.state.position.halfmove_clock >= 8
+        if is_round and (trial.state.result or their_ruling(*recent_game(trial))):
+            yield cycle
 
 
-def their_result(fen: str, moves: list[str], legal: list[str]) -> int | None:
-    """For the side to move, or None if the game goes on."""
-    if not legal:
-        return int(np.sign(pyffish.game_result("xiangqi", fen, moves)))
-    is_over, value = pyffish.is_optional_game_end("xiangqi", fen, moves)
+def way_back(move: Move) -> Move:
+    return ENGINE.move_of(move.code >> 7 | (move.code & 127) << 7)
+
+
+def recent_game(board: Board) -> tuple[str, list[str]]:
+    """A FEN and moves. Nothing repeats across a capture, but the capture itself may be a chase."""
+    earlier, plies = board.root(), int(board.state.position.halfmove_clock) + 1
+    for move in board.move_stack[:-plies]:
+        earlier.push(move)
+    return earlier.fen(), [move.name for move in board.move_stack[-plies:]]
+
+
+def their_ruling(fen: str, moves: list[str]) -> int | None:
+    """The result for the side to move, or None if the game goes on."""
+    is_over, value = pyffish.is_optional_game_end(VARIANT, fen, moves)
     return int(np.sign(value)) if is_over else None
+
+
+def their_verdict(fen: str, moves: list[str]) -> tuple[list[str], int | None]:
+    if not (legal := sorted(pyffish.legal_moves(VARIANT, fen, moves))):
+        return legal, int(np.sign(pyffish.game_result(VARIANT, fen, moves)))
+    return legal, their_ruling(fen, moves) if len(moves) >= 4 else None
 
 
 def check_rules(player: tdleaf.Player, games: int) -> None:
     endings, positions, faults = Counter[str](), 0, 0
     for number in range(games):
-        for board in boards_of_game(player, random.Random(number), stubborn=0.05):
-            # Nothing repeats across a capture. The move that led into a cycle counts too.
-            if not board.move_stack:
-                fen, start, before = board.fen(), 0, board.fen()
-            elif board.state.position.halfmove_clock == 0:
-                fen, start = before, len(board.move_stack) - 1
-            moves, before = [move.name for move in board.move_stack[start:]], board.fen()
-            legal, state = pyffish.legal_moves("xiangqi", fen, moves), board.state
+        for board in boards_of_game(player, random.Random(number), stubborn=0.03):
+            state, (fen, moves) = board.state, recent_game(board)
             ours = sorted(map(str, board.legal_moves)), state.result if state.ending else None
             positions += 1
-            if ours != (sorted(legal), their_result(fen, moves, legal)):
+            if ours != their_verdict(fen, moves):
                 faults += 1
                 print(f"They differ after {fen}: {' '.join(moves)}. Our result is {ours[1]}")
         endings[ENGINE.endings[board.state.ending]] += 1

@@ -12,6 +12,8 @@ from tdleaf.games.xiangqi.position import (
     piece_on,
     source_of,
     target_of,
+    try_move,
+    untry_move,
 )
 from tdleaf.games.xiangqi.state import by_repetition
 from tdleaf.jit.decorators import kernel, subroutine
@@ -66,18 +68,17 @@ def see_at_least(position: Position, move: int, threshold: int) -> bool:
     surplus = material_gain(position, move) - threshold
     if surplus < 0 or surplus >= _VALUES[piece_on(position, source_of(move)) >> 1]:
         return surplus >= 0
-    return _exchange(position.board, source_of(move), target_of(move)) >= threshold
+    return _exchange(position, source_of(move), target_of(move)) >= threshold
 
 
 @subroutine
-def _exchange(board: np.ndarray, source: int, target: int) -> int:
+def _exchange(position: Position, source: int, target: int) -> int:
     """What a capture gains, if each side then takes back for as long as that pays."""
-    piece, captured = board[source], board[target]
-    board[source], board[target] = EMPTY, piece
-    answer, loss = cheapest_attacker(board, target, piece & 1 ^ 1), 0
+    captured = try_move(position, source, target)
+    answer, loss = cheapest_attacker(position, target, piece_on(position, target) & 1 ^ 1), 0
     if answer != NOWHERE:
-        loss = max(_exchange(board, answer, target), 0)
-    board[source], board[target] = piece, captured
+        loss = max(_exchange(position, answer, target), 0)
+    untry_move(position, source, target, captured)
     return _VALUES[captured >> 1] - loss
 
 

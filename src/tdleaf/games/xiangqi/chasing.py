@@ -9,7 +9,7 @@ This runs only when a position repeats, so it is written to be read, and not to 
 import numpy as np
 
 from tdleaf.games.hooks import Position
-from tdleaf.games.xiangqi.geometry import FILE_OF, LEAPS, RANK_OF
+from tdleaf.games.xiangqi.geometry import FILE_OF, RANK_OF
 from tdleaf.games.xiangqi.pieces import (
     ADVISOR,
     CANNON,
@@ -21,7 +21,7 @@ from tdleaf.games.xiangqi.pieces import (
     SOLDIER,
     SQUARES,
 )
-from tdleaf.games.xiangqi.position import source_of, target_of
+from tdleaf.games.xiangqi.position import can_leap, source_of, target_of
 from tdleaf.jit.decorators import kernel, subroutine
 
 
@@ -156,10 +156,7 @@ def _attacks(board: np.ndarray, source: int, target: int) -> bool:
         if source == target or not _are_in_line(source, target):
             return False
         return _between(board, source, target) == (piece >> 1 == CANNON)
-    for index in range(8):
-        if LEAPS[piece, source, index, 0] == target:
-            return board[LEAPS[piece, source, index, 1]] == EMPTY
-    return False
+    return can_leap(board, source, target)
 
 
 @kernel

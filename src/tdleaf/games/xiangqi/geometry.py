@@ -1,4 +1,4 @@
-"""Where each piece can go, as tables. Each list ends with NOWHERE."""
+"""Where each piece can go, as tables. A set of squares is two words of bits."""
 
 import itertools
 from collections.abc import Iterator
@@ -60,23 +60,31 @@ def _leaps(piece: int, square: int) -> Iterator[tuple[int, int]]:
             yield target, _square(rank + leg[0], file + leg[1]) if leg else NOWHERE
 
 
-def _tables() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    leaps = np.full((PIECES, SQUARES, 9, 2), NOWHERE, np.uint8)
-    leapers = np.full((2, SQUARES, 24, 4), NOWHERE, np.uint8)
-    rays, counts = np.full((SQUARES, 4, 10), NOWHERE, np.uint8), np.zeros((2, SQUARES), int)
+def _leap_tables() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    leaps = np.zeros((PIECES + 1, 128, 128), bool)
+    legs = np.full((SQUARES, SQUARES), NOWHERE, np.uint8)
     for piece, square in itertools.product(range(PIECES), range(SQUARES)):
-        ways = _leaps(piece, square) if may_stand(piece, square) else ()
-        for index, (target, leg) in enumerate(ways):
-            leaps[piece, square, index] = target, leg
-            leapers[piece & 1, target, counts[piece & 1, target], :3] = square, leg, piece
-            counts[piece & 1, target] += 1
+        for target, leg in _leaps(piece, square) if may_stand(piece, square) else ():
+            leaps[piece, square, target], legs[square, target] = True, leg
+    leapers = np.stack([leaps[side::2].any(axis=0).T for side in range(2)])
+    return _as_words(leaps), _as_words(leapers), legs
+
+
+def _as_words(squares: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(np.packbits(squares, axis=-1, bitorder="little")).view(np.int64)
+
+
+def _rays() -> np.ndarray:
+    rays = np.empty((SQUARES, 4, 16), np.uint8)
     for square, (way, (up, right)) in itertools.product(range(SQUARES), enumerate(_STRAIGHT)):
         rank, file = divmod(square, FILES)
-        rays[square, way] = [_square(rank + far * up, file + far * right) for far in range(1, 11)]
-    return leaps, leapers, rays
+        rays[square, way] = [_square(rank + far * up, file + far * right) for far in range(1, 17)]
+    return rays
 
 
-# LEAPS[piece, source, n] is (target, leg). LEAPERS[side, target, n] is (source, leg, piece), with
-# the cheapest first. RAYS[square, direction, n] is a square, the nearest first.
-LEAPS, LEAPERS, RAYS = _tables()
+# LEAPS[piece, source] is its targets, LEAPERS[side, target] the squares from which that side may
+# leap there, and LEGS[source, target] the square that must be empty, or NOWHERE.
+LEAPS, LEAPERS, LEGS = _leap_tables()
+RAYS = _rays()  # [square, direction, n] is a square, the nearest first, or NOWHERE
 RANK_OF, FILE_OF = (part.astype(np.uint8) for part in np.divmod(np.arange(SQUARES + 1), FILES))
+REVERSED = np.array([int(f"{line:0{RANKS}b}"[::-1], 2) for line in range(1 << RANKS)], np.uint16)

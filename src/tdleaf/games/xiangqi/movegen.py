@@ -3,13 +3,22 @@
 import numpy as np
 
 from tdleaf.games.hooks import Position
-from tdleaf.games.xiangqi.geometry import FILE_OF, LEAPS, RANK_OF, RAYS
-from tdleaf.games.xiangqi.pieces import CANNON, CHARIOT, EMPTY, NOWHERE, SQUARES
-from tdleaf.games.xiangqi.position import is_attacked, piece_on, pieces_along, source_of, target_of
+from tdleaf.games.xiangqi.geometry import FILE_OF, LEAPS, LEGS, RANK_OF, RAYS
+from tdleaf.games.xiangqi.pieces import CANNON, CHARIOT, EMPTY, FILES, SQUARES
+from tdleaf.games.xiangqi.position import (
+    blockers,
+    is_attacked,
+    piece_on,
+    pieces_along,
+    source_of,
+    target_of,
+    try_move,
+    untry_move,
+)
 from tdleaf.jit.decorators import kernel, subroutine
-from tdleaf.jit.intrinsics import pop_lowest
+from tdleaf.jit.intrinsics import lowest, pop_lowest
 
-MAX_MOVES = 128
+MAX_MOVES = 136  # no position has 120, and a slider writes a few past its last
 
 
 @kernel
@@ -57,43 +66,42 @@ def _moves_from(
     position: Position, source: int, moves: np.ndarray, count: int, captures: bool
 ) -> int:
     """Whether they leave the general safe or not."""
-    piece, board, enemy = piece_on(position, source), position.board, position.side ^ 1
-    for index in range(8):
-        target = LEAPS[piece, source, index, 0] + 0
-        if target == NOWHERE:
-            break
-        fits = _is_of(position, target, enemy) if captures else board[target] == EMPTY
-        moves[count] = source | target << 7
-        count += fits & (board[LEAPS[piece, source, index, 1]] == EMPTY)
-    for way in range(4 if CANNON <= piece >> 1 <= CHARIOT else 0):
-        if captures:
-            first, second = pieces_along(board, source, way)
-            target = second if piece >> 1 == CANNON else first
+    piece, enemy = piece_on(position, source), position.side ^ 1
+    if CANNON <= piece >> 1 <= CHARIOT:
+        for way in range(4):
+            if captures:
+                first, second = pieces_along(position, source, way)
+                target = second if piece >> 1 == CANNON else first
+                moves[count] = source | target << 7
+                count += _is_of(position, target, enemy)
+                continue
+            for far in range(FILES):  # all of them, since a loop of one length is the quickest
+                moves[count + far] = source | RAYS[source, way, far] << 7
+            count += lowest(blockers(position, source, way))
+        return count
+    for word in range(2):
+        theirs, own = position.colours[enemy, word], position.colours[position.side, word]
+        targets = LEAPS[piece, source, word] & (theirs if captures else ~(theirs | own))
+        while targets:
+            target, targets = pop_lowest(targets)
+            target += 64 * word
             moves[count] = source | target << 7
-            count += _is_of(position, target, enemy)
-            continue
-        for far in range(9):
-            target = RAYS[source, way, far] + 0
-            if target == NOWHERE or board[target] != EMPTY:
-                break
-            moves[count] = source | target << 7
-            count += 1
+            count += position.board[LEGS[source, target]] == EMPTY
     return count
 
 
 @kernel
 def _is_safe(position: Position, move: int) -> bool:
     """Out of check, only a move on the general's lines, or off a horse's leg, needs to be tried."""
-    source, target, board = source_of(move), target_of(move), position.board
+    source, target = source_of(move), target_of(move)
     general = position.generals[position.side] + 0
     rank, file = RANK_OF[general] + 0, FILE_OF[general] + 0
     may_shield = abs(RANK_OF[source] - rank) * abs(FILE_OF[source] - file) <= 1
     if not (position.is_check or may_shield or RANK_OF[target] == rank or FILE_OF[target] == file):
         return True
-    piece, captured = board[source], board[target]
-    board[source], board[target] = EMPTY, piece
+    captured = try_move(position, source, target)
     is_exposed = is_attacked(position, target if source == general else general, position.side ^ 1)
-    board[source], board[target] = piece, captured
+    untry_move(position, source, target, captured)
     return not is_exposed
 
 

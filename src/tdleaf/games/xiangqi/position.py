@@ -6,24 +6,27 @@ A move is its source, below seven bits of its target.
 import numpy as np
 
 from tdleaf.games.hooks import NO_MOVE, Position
-from tdleaf.games.xiangqi.geometry import LEAPERS, RAYS
+from tdleaf.games.xiangqi.geometry import FILE_OF, LEAPERS, LEAPS, LEGS, RANK_OF, RAYS, REVERSED
 from tdleaf.games.xiangqi.pieces import (
     CANNON,
     CHARIOT,
     EMPTY,
+    FILES,
     GENERAL,
-    HORSE,
     NOWHERE,
     PIECES,
+    RANKS,
     SQUARES,
 )
 from tdleaf.jit.decorators import kernel, subroutine
-from tdleaf.jit.intrinsics import bit, copy_record
+from tdleaf.jit.intrinsics import bit, copy_record, has, lowest, pop_lowest
 from tdleaf.jit.records import record
 
 POSITION = record(
     colours=(np.int64, (2, 2)),  # [side, word]: its squares, as bits
     key=np.int64,
+    ranks=(np.uint16, RANKS),  # the occupied squares of each, as bits
+    files=(np.uint16, FILES),
     board=(np.uint8, SQUARES + 1),
     generals=(np.uint8, 2),
     phases=(np.uint8, 2),  # by side: 4 for a chariot, and 1 for a horse or a cannon
@@ -57,44 +60,76 @@ def piece_on(position: Position, square: int) -> int:
 
 
 @subroutine
-def cheapest_attacker(board: np.ndarray, square: int, side: int) -> int:
+def cheapest_attacker(position: Position, square: int, side: int) -> int:
     """Its square, or NOWHERE. A general attacks the other general down an open file."""
-    general = NOWHERE
-    for index in range(LEAPERS.shape[2]):
-        source, piece = LEAPERS[side, square, index, 0] + 0, LEAPERS[side, square, index, 2]
-        if source == NOWHERE:
-            break
-        if board[source] == piece and board[LEAPERS[side, square, index, 1]] == EMPTY:
-            if piece >> 1 <= HORSE:
-                return source
-            general = source
-    chariot = NOWHERE
+    board, best = position.board, EMPTY << 7 | NOWHERE  # a piece, above its square
+    for word in range(2):
+        near = LEAPERS[side, square, word] & position.colours[side, word]
+        while near:
+            source, near = pop_lowest(near)
+            source += 64 * word
+            # A move that is only being tried leaves `colours` as it was.
+            if board[source] & 1 == side and can_leap(board, source, square):
+                best = min(best, board[source] << 7 | source)
+    flier = 2 * GENERAL + side if board[square] >> 1 == GENERAL else 2 * CHARIOT + side
     for way in range(4):
-        first, second = pieces_along(board, square, way)
+        first, second = pieces_along(position, square, way)
         if board[second] == 2 * CANNON + side:
-            return second
-        if board[first] == 2 * CHARIOT + side:
-            chariot = first
-        elif board[first] == 2 * GENERAL + side and board[square] >> 1 == GENERAL:
-            general = first
-    return general if chariot == NOWHERE else chariot
+            best = min(best, board[second] << 7 | second)
+        if board[first] in (2 * CHARIOT + side, flier):
+            best = min(best, board[first] << 7 | first)
+    return best & 127
 
 
 @kernel
-def pieces_along(board: np.ndarray, square: int, way: int) -> tuple[int, int]:
+def can_leap(board: np.ndarray, source: int, target: int) -> bool:
+    targets = LEAPS[board[source], source, target >> 6]
+    return has(targets, target & 63) and board[LEGS[source, target]] == EMPTY
+
+
+@kernel
+def pieces_along(position: Position, square: int, way: int) -> tuple[int, int]:
     """The squares of the nearest two in that direction, or NOWHERE."""
-    first = NOWHERE
-    for far in range(10):
-        at = RAYS[square, way, far] + 0
-        if at == NOWHERE or (board[at] != EMPTY and first != NOWHERE):
-            return first, at
-        first = at if board[at] != EMPTY else first
-    return first, NOWHERE
+    first, rest = pop_lowest(blockers(position, square, way))
+    return RAYS[square, way, first] + 0, RAYS[square, way, lowest(rest)] + 0
+
+
+@kernel
+def blockers(position: Position, square: int, way: int) -> int:
+    """Bit n is set if the square n + 1 steps that way is occupied, or off the board."""
+    rank, file = RANK_OF[square], FILE_OF[square]
+    line = position.files[file] if way < 2 else position.ranks[rank]
+    place, length = (rank + 0, RANKS) if way < 2 else (file + 0, FILES)
+    if way & 1:
+        return (REVERSED[line] | -1 << RANKS) >> RANKS - place
+    return (line | -1 << length) >> place + 1
 
 
 @kernel
 def is_attacked(position: Position, square: int, by_side: int) -> bool:
-    return cheapest_attacker(position.board, square, by_side) != NOWHERE
+    return cheapest_attacker(position, square, by_side) != NOWHERE
+
+
+@kernel
+def try_move(position: Position, source: int, target: int) -> int:
+    """Enough of a move to find attackers by, until `untry_move`. Returns what it captures."""
+    captured = piece_on(position, target)
+    position.board[target], position.board[source] = position.board[source], EMPTY
+    _toggle_move(position, source, target, captured)
+    return captured
+
+
+@kernel
+def untry_move(position: Position, source: int, target: int, captured: int) -> None:
+    position.board[source], position.board[target] = position.board[target], captured
+    _toggle_move(position, source, target, captured)
+
+
+@kernel
+def _toggle_move(position: Position, source: int, target: int, captured: int) -> None:
+    _toggle_lines(position, source)
+    if captured == EMPTY:
+        _toggle_lines(position, target)
 
 
 @kernel
@@ -169,3 +204,11 @@ def likely_key_after(position: Position, move: int) -> int:
 def _toggle(position: Position, piece: int, square: int) -> None:
     position.colours[piece & 1, square >> 6] ^= bit(square & 63)
     position.key ^= _KEYS[piece, square]
+    _toggle_lines(position, square)
+
+
+@kernel
+def _toggle_lines(position: Position, square: int) -> None:
+    rank, file = RANK_OF[square], FILE_OF[square]
+    position.ranks[rank] ^= bit(file)
+    position.files[file] ^= bit(rank)
