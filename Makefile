@@ -38,8 +38,8 @@ format: install ## Format the code, and write docs/settings.md from the schema
 	$(BIN)/ruff check --fix
 	$(BIN)/python docs/make_settings.py
 
-bench: install ## Time the search beside Stockfish, and Ray beside one process
+bench: install ## Time the search and training (to race other builds: ARGS="--stockfish PATH --halogen PATH")
 	$(BIN)/tdleaf bench $(ARGS)
 
-strength: install ## Train, and play Debian's engines on a clock (about two hours)
+strength: install ## Train, and play other engines on a clock, for about two hours (ARGS="--engines PATH ...")
 	$(BIN)/python benchmarks/strength.py $(ARGS)

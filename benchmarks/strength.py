@@ -1,25 +1,32 @@
-"""Strength for the time spent: train on this machine, and play Debian's engines on equal clocks.
+"""Strength for the time spent: train on this machine, and play other engines on equal clocks.
 
 Finished runs in the folder are used again. Nothing else should be running.
 
     python benchmarks/strength.py [--minutes 2 10] [--seeds 1 2 3] [--games 200] [--book FILE]
+        [--glaurung PROGRAM] [--engines PROGRAM ...] [--clock 2+0.02] [--halogen PROGRAM]
 """
 
 import argparse
+import shlex
 from pathlib import Path
 
 import tdleaf
 from tdleaf.arena.statistics.pentanomial import score_interval
+from tdleaf.cli.bench import race_halogen
 from tdleaf.models.lookup import SHIPPED
 from tdleaf.rating.seeds import Estimate, mean_over_seeds
 
-CLOCK = "2+0.02"
 OPENINGS_SEED = 2027  # no search or learning change was ever tested on these
 
 
-def play(name: str, model: Path, engine: str, games: int, book: Path | None, seed: int) -> Estimate:
+def play(name: str, model: Path, engine: str, options: argparse.Namespace, seed: int) -> Estimate:
     result = tdleaf.match(
-        model, f"uci:{engine}", games=games, clock=CLOCK, book=book, seed=OPENINGS_SEED + seed
+        model,
+        f"uci:{shlex.quote(engine)}",
+        games=options.games,
+        clock=options.clock,
+        book=options.book,
+        seed=OPENINGS_SEED + seed,
     )
     (low, high), (ours, theirs) = score_interval(result.pairs), result.thinking_seconds
     print(
@@ -41,10 +48,15 @@ def main() -> None:
         default=["ethereal-chess", "stockfish"],
         help="for the shipped model",
     )
+    parser.add_argument("--glaurung", default="glaurung", help="for the models trained here")
+    parser.add_argument("--halogen", help="a build of its TD-Leaf trainer, to race")
+    parser.add_argument("--clock", default="2+0.02")
     parser.add_argument("--games", type=int, default=200, help="for each model")
     parser.add_argument("--book", type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs/strength"))
     options = parser.parse_args()
+    if options.halogen:
+        print(race_halogen(options.halogen), flush=True)
     for minutes in options.minutes:
         scores = []
         for seed in options.seeds:
@@ -53,16 +65,14 @@ def main() -> None:
                 run = tdleaf.resume(folder)
             else:
                 run = tdleaf.train(minutes=minutes, seed=seed, out=folder)
-            scores.append(
-                play(folder.name, run.folder, "glaurung", options.games, options.book, seed)
-            )
+            scores.append(play(folder.name, run.folder, options.glaurung, options, seed))
         print(
             "{:g} minutes, over the seeds: {:.1%} ± {:.1%}".format(
                 minutes, *mean_over_seeds(scores)
             )
         )
     for engine in options.engines:
-        play("the shipped model", SHIPPED, engine, options.games, options.book, 0)
+        play("the shipped model", SHIPPED, engine, options, 0)
 
 
 if __name__ == "__main__":

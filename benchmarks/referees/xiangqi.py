@@ -21,6 +21,7 @@ from tdleaf.arena.players.spec import engine_command
 from tdleaf.games.board import Board, Move
 from tdleaf.games.interface import load_game
 from tdleaf.games.xiangqi.position import DRAWING_PLIES
+from tdleaf.games.xiangqi.state import NO_CAPTURE
 
 ENGINE = load_game("xiangqi").engine
 VARIANT = "xiangqi120"  # pyffish's own xiangqi is drawn after 100 plies without a capture
@@ -85,17 +86,21 @@ def their_verdict(fen: str, moves: list[str]) -> tuple[list[str], int | None]:
 
 
 def check_rules(player: tdleaf.Player, games: int) -> None:
-    endings, positions, faults = Counter[str](), 0, 0
+    endings, positions, faults, played_on = Counter[str](), 0, 0, 0
     for number in range(games):
         for board in boards_of_game(player, random.Random(number), stubborn=0.03):
             state, (fen, moves) = board.state, recent_game(board)
             ours = sorted(map(str, board.legal_moves)), state.result if state.ending else None
             positions += 1
-            if ours != their_verdict(fen, moves):
+            theirs = their_verdict(fen, moves)
+            if state.ending == NO_CAPTURE and theirs == (ours[0], None):
+                played_on += 1  # pyffish leaves a side's checks out of the count, from the eleventh
+            elif ours != theirs:
                 faults += 1
                 print(f"They differ after {fen}: {' '.join(moves)}. Our result is {ours[1]}")
         endings[ENGINE.endings[board.state.ending]] += 1
     print(f"{games:,} games, {positions:,} positions: {faults} differ. Endings: {dict(endings)}")
+    print(f"In {played_on} more, pyffish plays on after {DRAWING_PLIES} plies without a capture.")
 
 
 def race(player: tdleaf.Player, program: str) -> None:

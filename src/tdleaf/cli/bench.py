@@ -1,7 +1,6 @@
 """Speeds, each measured beside the one that it is compared with."""
 
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -9,13 +8,14 @@ import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import chess
 
 from tdleaf.arena.openings import openings
 from tdleaf.arena.players.spec import PlayerSpec, find_program
 from tdleaf.arena.referee import Referee, player_for
+from tdleaf.cli import peers
 from tdleaf.cluster.options import ClusterOptions
 from tdleaf.config.sources import Source
 from tdleaf.errors import TdleafError
@@ -42,6 +42,9 @@ LABELS = {
     "ray_actors": "Ray actors",
     "ray_positions_per_second": "Training through Ray, positions/s",
     "ray_ratio": "Ray over one process",
+    "halogen_positions_per_second": "Halogen's trainer, positions/s",
+    "same_work_positions_per_second": "Training at Halogen's work, positions/s",
+    "halogen_ratio": "Training over Halogen",
 }
 _DEPTH = 13  # as in `stockfish bench`
 _REPEATS = 5
@@ -49,17 +52,20 @@ _TRAINING_GAMES = 20_000
 _GAMES, _EVERY_PLIES, _UP_TO_PLY = 4, 12, 160
 
 
-def bench(model: Model, with_training: bool) -> Figures:
+def bench(model: Model, with_training: bool, stockfish: str | None, halogen: str | None) -> Figures:
     """The net that the training leaves is timed too, since the shipped one is wider."""
-    if not with_training:
-        return _bench_search({"": model})
-    figures, default_net = _bench_training()
-    return _bench_search({"": model, "default_net_": default_net}) | figures
+    stockfish = peers.program_at(stockfish) if stockfish else find_program("stockfish")
+    models = {"": model}
+    figures = race_halogen(halogen) if halogen else {}
+    if with_training:
+        training, models["default_net_"] = _bench_training()
+        figures = training | figures
+    return _bench_search(models, stockfish) | figures
 
 
-def _bench_search(models: dict[str, Model]) -> Figures:
+def _bench_search(models: dict[str, Model], stockfish: str | None) -> Figures:
     """`models` are by their figures' prefix. All take turns, and the median of each counts."""
-    games, stockfish = [game_from_board(board) for board in _positions()], find_program("stockfish")
+    games = [game_from_board(board) for board in _positions()]
     speeds, nodes = defaultdict[str, list[float]](list), {}
     for _ in range(_REPEATS):
         for prefix, model in models.items():
@@ -69,10 +75,7 @@ def _bench_search(models: dict[str, Model]) -> Figures:
             nodes[prefix] = sum(searcher.search(game).nodes for game in games)
             speeds[prefix].append(nodes[prefix] / (time.perf_counter() - started))
         if stockfish:
-            said = subprocess.run(
-                [stockfish, "bench"], stdin=subprocess.DEVNULL, capture_output=True, text=True
-            ).stderr
-            speeds[stockfish] += map(float, re.findall(r"Nodes/second\s*: (\d+)", said))
+            speeds[stockfish].append(peers.stockfish_nodes_per_second(stockfish))
     peer = statistics.median(speeds[stockfish]) if stockfish else None
     figures: Figures = {"search_nodes": nodes[""], "stockfish_nodes_per_second": peer}
     for prefix in models:
@@ -83,31 +86,42 @@ def _bench_search(models: dict[str, Model]) -> Figures:
 
 def _bench_training() -> tuple[Figures, Model]:
     """One default run twice over. Both play the same games and end with the same weights."""
-    sources, cluster = (
-        [Source("the benchmark", {"games": _TRAINING_GAMES})],
-        ClusterOptions.chosen(),
-    )
+    through_ray, trained = _train_through_ray({"games": _TRAINING_GAMES})
     with tempfile.TemporaryDirectory() as scratch:
-        store = sqlite_uri(Path(scratch, "mlflow.db"))
-        command = ["train", "--games", str(_TRAINING_GAMES), "--out", str(Path(scratch, "ray"))]
-        environment = os.environ | {"MLFLOW_TRACKING_URI": store}
-        tdleaf = [sys.executable, "-P", "-m", "tdleaf"]
-        if subprocess.run(
-            [*tdleaf, *command], env=environment, stdout=subprocess.DEVNULL
-        ).returncode:
-            raise TdleafError("the run through Ray did not finish")
-        through_ray = read_summary(Path(scratch, "ray"))
+        sources = [Source("the benchmark", {"games": _TRAINING_GAMES})]
         alone = train_inline(sources, Path(scratch, "alone"))
-        trained = read_model(Path(scratch, "ray"))
     if alone["weights_sha256"] != through_ray["weights_sha256"]:
         raise TdleafError("the two runs ended with different weights")
     slow, fast = (run["positions"] / run["seconds"] for run in (alone, through_ray))
     return {
         "one_process_positions_per_second": slow,
-        "ray_actors": cluster.max_actors,
+        "ray_actors": ClusterOptions.chosen().max_actors,
         "ray_positions_per_second": fast,
         "ray_ratio": fast / slow,
     }, trained
+
+
+def race_halogen(program: str) -> Figures:
+    """Each has the whole machine for a minute, and starts from random weights."""
+    theirs = peers.halogen_positions_per_second(peers.program_at(program), reports=6)
+    run, _ = _train_through_ray(peers.HALOGENS_WORK | {"minutes": 1})
+    ours = run["positions"] / run["seconds"]
+    return {
+        "halogen_positions_per_second": theirs,
+        "same_work_positions_per_second": ours,
+        "halogen_ratio": ours / theirs,
+    }
+
+
+def _train_through_ray(settings: dict[str, int]) -> tuple[dict[str, Any], Model]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, store = Path(scratch, "ray"), sqlite_uri(Path(scratch, "mlflow.db"))
+        command = [sys.executable, "-P", "-m", "tdleaf", "train", "--out", str(folder)]
+        command += (f"--set={key}={value}" for key, value in settings.items())
+        environment = os.environ | {"MLFLOW_TRACKING_URI": store}
+        if subprocess.run(command, env=environment, stdout=subprocess.DEVNULL).returncode:
+            raise TdleafError("the run through Ray did not finish")
+        return read_summary(folder), read_model(folder)
 
 
 def _positions() -> list[chess.Board]:

@@ -88,10 +88,16 @@ def bench(
         bool,
         option("Also time training, in one process and through Ray.", "--training/--no-training"),
     ] = True,
+    stockfish: Annotated[
+        str | None, option("The build to time. Default: `stockfish`.", metavar="PROGRAM")
+    ] = None,
+    halogen: Annotated[
+        str | None, option("Race this build of Halogen's TD-Leaf trainer.", metavar="PROGRAM")
+    ] = None,
     allow: Allow = None,
     as_json: AsJson = False,
 ) -> None:
-    """Time the search beside Stockfish, and training through Ray beside one process."""
+    """Time the search beside Stockfish, and training beside one process and beside Halogen."""
     from tdleaf.models.lookup import read_model
 
     weights = read_model(model)
@@ -99,7 +105,7 @@ def bench(
         raise InputError(f"{model} plays {weights.game}, and the benchmark is for chess")
     from tdleaf.cli import bench as benchmark
 
-    figures = benchmark.bench(weights, training)
+    figures = benchmark.bench(weights, training, stockfish, halogen)
     if as_json:
         terminal.print_json(figures)
     else:
