@@ -13,10 +13,12 @@ _STEP = 40e-6, 1.2e-6
 _SHARD = 0, 0.38e-6
 
 
-def playing_seconds(width: int, depth: int, nodes: int = 0) -> float:
-    known = min(depth, len(_GAME_SECONDS))
-    by_depth = _GAME_SECONDS[known - 1] * _BRANCHING ** (depth - known)
-    by_nodes = max(nodes * _SECONDS_PER_NODE_LIMIT, _GAME_SECONDS[0]) if nodes else math.inf
+def playing_seconds(
+    width: int, depth: int, nodes: int = 0, at_depths: tuple[float, ...] = _GAME_SECONDS
+) -> float:
+    known = min(depth, len(at_depths))
+    by_depth = at_depths[known - 1] * _BRANCHING ** (depth - known)
+    by_nodes = max(nodes * _SECONDS_PER_NODE_LIMIT, at_depths[0]) if nodes else math.inf
     return min(by_depth, by_nodes) * (1 + width / _DOUBLING_WIDTH)
 
 

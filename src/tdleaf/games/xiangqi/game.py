@@ -24,17 +24,18 @@ if TYPE_CHECKING:
     from tdleaf.games.xiangqi.engine import XiangqiEngine
     from tdleaf.models.interface import Model
 
-_DEARER = 1.3  # than a game of chess, at the same depth
-_PROBE_SECONDS = 7e-3  # what `actors/timing.py` measures on a core whose speed is 1
+_GAME_SECONDS = (0.7e-3, 3.6e-3, 8.8e-3, 16.5e-3, 29e-3)  # by depth, as in `games/chess/costs.py`
+_DEARER_STEP = 1.75  # than chess's, since the net has more inputs
+_PROBE_SECONDS = 6e-3  # what `actors/timing.py` measures on a core whose speed is 1
 _CLOSE_GAME = 400  # centipawns; in a game that is decided, a piece more or less means little
 
 
 def _playing_seconds(width: int, depth: int, nodes: int) -> float:
-    return _DEARER * playing_seconds(width, depth, nodes)
+    return playing_seconds(width, depth, nodes, _GAME_SECONDS)
 
 
 def _step_seconds(width: int, games: int, shards: int) -> float:
-    return 1.3 * step_seconds(width, games, shards)
+    return _DEARER_STEP * step_seconds(width, games, shards)
 
 
 class Xiangqi(BaseGame):
