@@ -86,7 +86,12 @@ def users_folder(tmp_path, monkeypatch):
 def test_the_wheel_holds_a_real_copy_of_every_file(wheel):
     with zipfile.ZipFile(wheel) as archive:
         packed = {name: archive.read(name) for name in archive.namelist()}
-    data = ["models/shipped.safetensors", "configs/shipped.toml", "py.typed"]
+    data = [
+        "models/shipped.safetensors",
+        "models/shipped_xiangqi.safetensors",
+        "configs/shipped.toml",
+        "py.typed",
+    ]
     folders = [path for path in (ROOT / "src" / "tdleaf").iterdir() if path.is_dir()]
     files = [ROOT / "src" / "tdleaf" / name for name in data]
     files += [path for folder in folders for path in folder.rglob("*.py")]

@@ -16,7 +16,9 @@ def _allow_each(names: list[str] | None) -> None:
         allow(name)
 
 
-MODEL_HELP = "A model file, a run folder, tables as JSON, `shipped` or `material`."
+MODEL_HELP = (
+    "A model file, a run folder, tables as JSON, `shipped`, `shipped-xiangqi` or `material`."
+)
 
 ModelName = Annotated[str, Argument(metavar="MODEL", help=MODEL_HELP)]
 OptionalModel = Annotated[

@@ -11,7 +11,7 @@ from tdleaf.models.interface import Model
 from tdleaf.models.uris import is_mlflow_uri
 
 SHIPPED = Path(__file__).with_name("shipped.safetensors")
-_SHIPPED = {"shipped": SHIPPED}
+_SHIPPED = {"shipped": SHIPPED, "shipped-xiangqi": SHIPPED.with_name("shipped_xiangqi.safetensors")}
 
 
 def model_path(source: str | os.PathLike[str] | None) -> Path:
