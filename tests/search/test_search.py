@@ -142,3 +142,11 @@ def test_a_cpu_without_bmi2_or_avx_searches_the_same_tree():
         for cpu in ({}, {"NUMBA_CPU_NAME": "generic"}, {"NUMBA_CPU_NAME": "generic"})
     ]
     assert outputs[0] == outputs[1] == outputs[2] != b""
+
+
+def test_new_weights_leave_no_old_evaluation_behind():
+    models = [noisy_model(SHAPES[0], seed) for seed in (1, 2)]
+    board, searcher = chess.Board(), Searcher(models[0])
+    before = searcher.evaluate(board)
+    searcher.set_model(models[1])
+    assert searcher.evaluate(board) == Searcher(models[1]).evaluate(board) != before

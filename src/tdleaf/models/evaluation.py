@@ -36,6 +36,8 @@ from tdleaf.models.tables.head import tapered_score
 
 Weights: TypeAlias = Record
 MAX_EVALUATION = 20_000
+NOT_CACHED = MAX_EVALUATION + 1
+_CACHED = 1 << 13
 
 
 def weights_record(layout: np.dtype, step: np.dtype, piece_squares: int) -> np.dtype:
@@ -44,6 +46,7 @@ def weights_record(layout: np.dtype, step: np.dtype, piece_squares: int) -> np.d
         bias=(np.int16, MAX_WIDTH),
         outputs=(np.int16, MAX_BUCKETS * 2 * MAX_WIDTH),
         inputs=(np.int16, MAX_BUCKETS * piece_squares * MAX_WIDTH),
+        cache=(np.int64, _CACHED),  # the high bits of a position's key, above its score
         offsets=(np.int16, MAX_BUCKETS),
         layout=layout,
         stride=np.uint16,  # the width, rounded up to whole vectors
@@ -60,7 +63,7 @@ def set_weights(weights: Weights, model: Model) -> None:
     assert isinstance(architecture, PieceSquareArchitecture)
     architecture.fill_layout(weights.layout)
     stride = weights.stride = architecture.width + -architecture.width % SHORTS
-    weights.bias[:], weights.evaluator_size = 0, architecture.evaluator_size
+    weights.bias[:], weights.cache[:], weights.evaluator_size = 0, 0, architecture.evaluator_size
     for name, tensor in model.tensors.items():
         if name == "inputs":
             rows, width = tensor.shape
@@ -134,6 +137,17 @@ def output_score(weights: Weights, position: Position, own: np.ndarray, other: n
     if weights.evaluator_size:
         score += _evaluator_score(weights, position)
     return max(-MAX_EVALUATION, min(score + weights.offsets[bucket], MAX_EVALUATION))
+
+
+@kernel
+def cached_score(weights: Weights, position: Position) -> int:
+    entry = weights.cache[position.key & _CACHED - 1]
+    return (entry & 0xFFFF) - MAX_EVALUATION if (entry ^ position.key) >> 16 == 0 else NOT_CACHED
+
+
+@kernel
+def cache_score(weights: Weights, position: Position, score: int) -> None:
+    weights.cache[position.key & _CACHED - 1] = position.key & ~0xFFFF | score + MAX_EVALUATION
 
 
 @subroutine

@@ -5,6 +5,9 @@ from tdleaf.jit.decorators import kernel
 from tdleaf.jit.intrinsics import neighbour
 from tdleaf.models.board_hooks import moves_two_pieces
 from tdleaf.models.evaluation import (
+    NOT_CACHED,
+    cache_score,
+    cached_score,
     copy_accumulator,
     output_score,
     perspective_of,
@@ -23,12 +26,18 @@ def forget_evaluation(search: Search, node: Node) -> None:
 
 @kernel
 def evaluate(search: Search, node: Node) -> int:
+    """Each iteration, and the next move's search, meet many of the same positions again."""
+    score = cached_score(search.weights, node.position)
+    if score != NOT_CACHED:
+        return score
     for side in range(2):
         _update_accumulators(search, node, side)
     side = node.position.side & 1
-    return output_score(
+    score = output_score(
         search.weights, node.position, node.accumulators[side], node.accumulators[side ^ 1]
     )
+    cache_score(search.weights, node.position, score)
+    return score
 
 
 @kernel
