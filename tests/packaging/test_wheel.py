@@ -13,7 +13,7 @@ import pytest
 
 from tests.helpers import ROOT, summary_of
 
-pytestmark = [pytest.mark.slow, pytest.mark.compiles]
+pytestmark = [pytest.mark.slow, pytest.mark.second_lane]
 
 USERS_MODULES = ("actors", "cluster", "configs", "engine", "learner")
 SCRIPT = """

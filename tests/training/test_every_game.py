@@ -27,7 +27,7 @@ PUZZLES = {
     CONNECT_FOUR: ("1 7 1 7 1", {"1"}),
 }
 
-pytestmark = [pytest.mark.slow, pytest.mark.compiles]
+pytestmark = [pytest.mark.slow, pytest.mark.second_lane]
 
 
 def settings_for(game):
