@@ -85,6 +85,17 @@ def their_verdict(fen: str, moves: list[str]) -> tuple[list[str], int | None]:
     return legal, their_ruling(fen, moves) if len(moves) >= 4 else None
 
 
+def most_checks(board: Board) -> int:
+    """By one side, since the last capture."""
+    fen, moves = recent_game(board)
+    replayed, checks = ENGINE.board(fen), Counter[bool]()
+    for move in moves:
+        replayed.push_uci(move)
+        position = replayed.state.position
+        checks[replayed.turn] += bool(position.is_check and position.halfmove_clock)
+    return max(checks.values())
+
+
 def check_rules(player: tdleaf.Player, games: int) -> None:
     endings, positions, faults, played_on = Counter[str](), 0, 0, 0
     for number in range(games):
@@ -93,7 +104,7 @@ def check_rules(player: tdleaf.Player, games: int) -> None:
             ours = sorted(map(str, board.legal_moves)), state.result if state.ending else None
             positions += 1
             theirs = their_verdict(fen, moves)
-            if state.ending == NO_CAPTURE and theirs == (ours[0], None):
+            if state.ending == NO_CAPTURE and theirs == (ours[0], None) and most_checks(board) > 10:
                 played_on += 1  # pyffish leaves a side's checks out of the count, from the eleventh
             elif ours != theirs:
                 faults += 1
