@@ -7,7 +7,6 @@ Finished runs in the folder are used again. Nothing else should be running.
 """
 
 import argparse
-import shlex
 from pathlib import Path
 
 import tdleaf
@@ -22,7 +21,7 @@ OPENINGS_SEED = 2027  # no search or learning change was ever tested on these
 def play(name: str, model: Path, engine: str, options: argparse.Namespace, seed: int) -> Estimate:
     result = tdleaf.match(
         model,
-        f"uci:{shlex.quote(engine)}",
+        f"uci:{engine}",
         games=options.games,
         clock=options.clock,
         book=options.book,

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tdleaf.arena.players.spec import program_at
 from tdleaf.cli import peers
 from tdleaf.errors import InputError
 
@@ -12,7 +13,7 @@ def program(script):
     path = Path("a peer")
     path.write_text(f"#!/bin/sh\n{script}\n")
     path.chmod(0o755)
-    return peers.program_at(f"./{path}")
+    return program_at(f"./{path}")
 
 
 def test_stockfish_gives_its_speed_on_standard_error():
@@ -32,4 +33,4 @@ def test_a_wrong_program_is_named():
     with pytest.raises(InputError, match=r"a peer: .* Is it Halogen"):
         peers.halogen_positions_per_second(program("true"), reports=2)
     with pytest.raises(InputError, match="nowhere: there is no such program"):
-        peers.program_at("nowhere")
+        program_at("nowhere")

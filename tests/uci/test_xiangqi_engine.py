@@ -3,11 +3,11 @@
 import re
 import shlex
 import sys
-from pathlib import Path
 
 import pytest
 
 import tdleaf
+from tdleaf.models.lookup import model_path
 from tests.helpers import needs
 from tests.helpers import tdleaf as command
 
@@ -19,8 +19,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.second_lane]
 
 def test_it_ships_in_under_five_megabytes_and_beats_counting_material():
     assert tdleaf.match(MODEL, "material", games=40, nodes=500).score > 0.9
-    shipped = Path(tdleaf.__file__).with_name("models") / "shipped_xiangqi.safetensors"
-    assert shipped.stat().st_size < 5_000_000
+    assert model_path(MODEL).stat().st_size < 5_000_000
 
 
 def test_a_dialogue():

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import chess
 
 from tdleaf.arena.openings import openings
-from tdleaf.arena.players.spec import PlayerSpec, find_program
+from tdleaf.arena.players.spec import PlayerSpec, find_program, program_at
 from tdleaf.arena.referee import Referee, player_for
 from tdleaf.cli import peers
 from tdleaf.cluster.options import ClusterOptions
@@ -54,7 +54,7 @@ _GAMES, _EVERY_PLIES, _UP_TO_PLY = 4, 12, 160
 
 def bench(model: Model, with_training: bool, stockfish: str | None, halogen: str | None) -> Figures:
     """The net that the training leaves is timed too, since the shipped one is wider."""
-    stockfish = peers.program_at(stockfish) if stockfish else find_program("stockfish")
+    stockfish = program_at(stockfish) if stockfish else find_program("stockfish")
     models = {"": model}
     figures = race_halogen(halogen) if halogen else {}
     if with_training:
@@ -103,7 +103,7 @@ def _bench_training() -> tuple[Figures, Model]:
 
 def race_halogen(program: str) -> Figures:
     """Each has the whole machine for a minute, and starts from random weights."""
-    theirs = peers.halogen_positions_per_second(peers.program_at(program), reports=6)
+    theirs = peers.halogen_positions_per_second(program_at(program), reports=6)
     run, _ = _train_through_ray(peers.HALOGENS_WORK | {"minutes": 1})
     ours = run["positions"] / run["seconds"]
     return {

@@ -9,7 +9,6 @@ from time import monotonic
 
 import chess
 
-from tdleaf.arena.players.spec import find_program
 from tdleaf.errors import InputError
 
 # What Halogen's TD-Leaf trainer does for each position, in our settings. It rates nothing.
@@ -22,12 +21,6 @@ HALOGENS_WORK = {
     "yardstick.checks": 0,
 }
 _REPORT = re.compile(r"D: 0 .* N: (\d+)")  # the positions since its last one, ten seconds before
-
-
-def program_at(name: str) -> str:
-    if not (found := find_program(name)):
-        raise InputError(f"{name}: there is no such program")
-    return str(Path(found).absolute())
 
 
 def stockfish_nodes_per_second(program: str) -> float:

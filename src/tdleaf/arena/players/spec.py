@@ -73,10 +73,13 @@ def engine_command(player: str) -> tuple[str, ...]:
         words = [text] if find_program(text) else shlex.split(text)
     except ValueError as error:
         raise InputError(f"{player}: {error}") from None
-    program = find_program(words[0]) if words else None
-    if program is None:
-        raise InputError(f"{player}: there is no such program")
-    return (str(Path(program).absolute()), *words[1:])
+    return (program_at(words[0] if words else "", player), *words[1:])
+
+
+def program_at(name: str, as_typed: str = "") -> str:
+    if not (found := find_program(name)):
+        raise InputError(f"{as_typed or name}: there is no such program")
+    return str(Path(found).absolute())
 
 
 def find_program(name: str) -> str | None:
