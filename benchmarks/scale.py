@@ -16,7 +16,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from scaling.costs import RayCosts, learner_costs, model_of_width, ray_costs
+from scaling.costs import RayCosts, learner_costs, model_of_widths, ray_costs
 from scaling.simulation import Outcome, Simulation
 
 from tdleaf.config.build import build_config
@@ -56,7 +56,8 @@ def simulated_plan(cores: int, minutes: float, ray: RayCosts) -> None:
     head_cores = MOST_LEARNER_CORES * (cores > LARGEST_MACHINE)
     machine = Machine(cores - head_cores, head_cores or cores)
     config = build_config([Source("scale", {"minutes": minutes})], machine=machine)
-    outcome = simulate(config, cores, head_cores, model_of_width(config.model.width), ray)
+    model = model_of_widths(config.model.width, config.model.attack_width)
+    outcome = simulate(config, cores, head_cores, model, ray)
     print(f"{cores} cores, {minutes:g} minutes, simulated: {describe(outcome, cores)}", flush=True)
 
 

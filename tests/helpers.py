@@ -26,9 +26,10 @@ EXAMPLES = ROOT / "examples"
 TDLEAF = [sys.executable, "-P", "-m", "tdleaf"]
 
 NET = Nnue(kind="net", width=32, king_buckets=4, output_buckets=8)
+ATTACK_NET = Nnue(kind="net", width=32, output_buckets=8, attack_width=64)
 LINEAR = Tables(kind="linear", width=2)
 SPLINE = Tables(kind="spline", width=5)
-SHAPES = [NET, LINEAR, SPLINE]
+SHAPES = [NET, ATTACK_NET, LINEAR, SPLINE]
 
 STARTS = [
     chess.STARTING_FEN,

@@ -60,15 +60,17 @@ class RayCosts:
 
 
 @functools.cache
-def model_of_width(width: int) -> Model:
-    """The shipped net, cut down or with idle units added, to play games at that width's speed."""
+def model_of_widths(width: int, attack_width: int) -> Model:
+    """The shipped net, cut down or with idle units added, to play games at that size's speed."""
     shipped = read_model()
-    tensors = {
-        name: np.pad(tensor, [(0, 0)] * (tensor.ndim - 1) + [(0, width)])[..., :width].copy()
-        for name, tensor in shipped.tensors.items()
-    }
-    architecture = shipped.architecture.model_copy(update={"width": width})
-    return Model(architecture, tensors | {"offsets": shipped.tensors["offsets"]})
+    sizes = {"width": width, "attack_width": attack_width}
+    architecture, tensors = shipped.architecture.model_copy(update=sizes), {}
+    for name, spec in architecture.tensors.items():
+        tensors[name] = np.zeros(spec.dimensions, np.int16)
+        if name in shipped.tensors:
+            kept = shipped.tensors[name][..., : spec.dimensions[-1]]
+            tensors[name][..., : kept.shape[-1]] = kept
+    return Model(architecture, tensors)
 
 
 @functools.cache

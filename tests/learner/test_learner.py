@@ -75,8 +75,8 @@ def for_each_game(view, shape, games, weights, rule, *arguments):
 
 def gradient_of(shape, games, rule=RULE):
     gradient, weights = zeros(shape), dequantise(noisy_model(shape))
-    if shape is NET:  # or a sum could sit on the activation's corner, where rounding decides
-        weights.tensors["bias"] += 1e-5
+    for name in weights.tensors.keys() & {"bias", "attack_inputs"}:
+        weights.tensors[name] += 1e-5  # off the activation's corner, where rounding would decide
     for_each_game("add_gradient", shape, games, weights, rule, gradient.flat)
     return gradient.flat
 

@@ -5,7 +5,7 @@ from hypothesis import given
 
 from tdleaf.models.interface import Model
 from tdleaf.models.nnue.architecture import Nnue
-from tdleaf.models.sizes import MAX_WIDTH
+from tdleaf.models.sizes import MAX_ATTACK_WIDTH, MAX_WIDTH
 from tdleaf.models.tables.architecture import by_piece, material_model
 from tdleaf.search.searcher import Searcher
 from tests.helpers import LINEAR, NET, SHAPES, SPLINE, boards, noisy_model
@@ -80,7 +80,7 @@ def test_material():
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_the_largest_weights_overflow_nothing(sign):
-    shape = Nnue(kind="net", width=MAX_WIDTH)
+    shape = Nnue(kind="net", width=MAX_WIDTH, attack_width=MAX_ATTACK_WIDTH)
     tensors = {
         name: np.full(spec.dimensions, spec.limit, np.int16) for name, spec in shape.tensors.items()
     }

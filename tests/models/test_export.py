@@ -5,15 +5,18 @@ import re
 import struct
 from pathlib import Path
 
+import chess
 import numpy as np
 import pytest
+from hypothesis import example, given
 
 import tdleaf
 from tdleaf.cli.commands.models import export
+from tdleaf.models.export import exported
 from tdleaf.models.insight import Insight
 from tdleaf.models.lookup import read_model
 from tdleaf.models.nnue.architecture import Nnue
-from tests.helpers import ROOT, noisy_model, random_game
+from tests.helpers import ATTACK_NET, ROOT, boards, noisy_model, random_game
 
 
 def documented():
@@ -22,9 +25,15 @@ def documented():
     return names["evaluate"]
 
 
-@pytest.mark.parametrize("king_buckets", [0, 2, 4, 8])
-def test_the_documented_arithmetic_gives_the_engines_scores(king_buckets):
-    shape = Nnue(kind="net", width=32, king_buckets=king_buckets or 1, output_buckets=5)
+@pytest.mark.parametrize(("king_buckets", "attack_width"), [(0, 0), (2, 0), (4, 32), (8, 96)])
+def test_the_documented_arithmetic_gives_the_engines_scores(king_buckets, attack_width):
+    shape = Nnue(
+        kind="net",
+        width=32,
+        king_buckets=king_buckets or 1,
+        output_buckets=5,
+        attack_width=attack_width,
+    )
     player = tdleaf.Player(noisy_model(shape, spread=90)) if king_buckets else tdleaf.load_model()
     player.save("net.safetensors")
     export("net.safetensors", Path("net.json"))
@@ -34,10 +43,26 @@ def test_the_documented_arithmetic_gives_the_engines_scores(king_buckets):
 
     export("net.safetensors", Path("net.BIN"))
     raw = Path("net.BIN").read_bytes()
-    sizes = net["width"], net["king_buckets"], net["output_buckets"]
-    assert struct.unpack("<4s4I44x", raw[:64]) == (b"TDLF", 1, *sizes)
-    numbers = [np.ravel(net[name]) for name in ("inputs", "bias", "outputs", "offsets")]
+    sizes = net["width"], net["king_buckets"], net["output_buckets"], net.get("attack_width", 0)
+    assert net["version"] == (2 if "attack_inputs" in net else 1)
+    assert struct.unpack("<4s5I40x", raw[:64]) == (b"TDLF", net["version"], *sizes)
+    names = "inputs", "bias", "outputs", "offsets", "attack_inputs", "attack_outputs"
+    numbers = [np.ravel(net[name]) for name in names if name in net]
     assert np.array_equal(np.frombuffer(raw[64:], "<i2"), np.concatenate(numbers))
+
+
+def test_every_fact_is_as_documented():
+    net = noisy_model(ATTACK_NET, spread=60)
+    player, evaluate = tdleaf.Player(net), documented()
+    document = json.loads(exported(net, ".json"))
+
+    @given(boards)
+    @example(chess.Board("QQQQQQQQ/QQQQQQQ1/8/8/8/8/6pp/K5bk w - - 0 1"))
+    @example(chess.Board("NNNNNNNN/RRRRRBB1/8/8/7k/8/pppppppp/7K w - - 0 1"))
+    def check(board):
+        assert evaluate(document, board) == player.evaluate(board)
+
+    check()
 
 
 def test_squares_that_a_piece_seldom_reaches_have_no_value():

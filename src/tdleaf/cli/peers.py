@@ -14,6 +14,7 @@ from tdleaf.errors import InputError
 # What Halogen's TD-Leaf trainer does for each position, in our settings. It rates nothing.
 HALOGENS_WORK = {
     "model.width": 512,
+    "model.attack_width": 0,
     "search.nodes": 500,
     "search.depth": 100,
     "replay.batches": 0,

@@ -43,7 +43,7 @@ def idle_settings(config: Config) -> dict[str, str]:
         (
             kind != "net",
             "model.kind = 'net'",
-            ["model.width", "model.king_buckets", "model.output_buckets"],
+            ["model.width", "model.attack_width", "model.king_buckets", "model.output_buckets"],
         ),
         (largest(config.search.depth) == 1, "search.depth above 1", ["search.nodes"]),
         (not largest(config.replay.batches), "replay.batches above 0", ["replay.recency"]),

@@ -14,7 +14,7 @@ from tdleaf.config.schema import MAX_STEP_GAMES, Config
 from tdleaf.config.sizing import Stage, fitted_stage, round_games, step_shape
 from tdleaf.config.sources import Settings
 from tdleaf.games.interface import Costs
-from tdleaf.models.sizes import WIDTH_STEP
+from tdleaf.models.sizes import MAX_ATTACK_WIDTH, WIDTH_STEP, Widths
 
 USUAL_STEP = 16  # the games in a step that a game's usual settings suit
 _WIDEST, _FEWEST_REPLAYS = 512, 3
@@ -30,15 +30,16 @@ class Recipe:
     # ones, until the model has outgrown them.
     deeper_at: tuple[int, ...]
     deepest: int  # that it may choose, to keep a learner from falling behind
-    playing_seconds: Callable[[int, int, int], float]  # of a game, by width, depth and nodes
-    step_seconds: Callable[[int, int, int], float]  # for each game, by width, games and shards
+    playing_seconds: Callable[[Widths, int, int], float]  # of a game, by depth and nodes
+    step_seconds: Callable[[Widths, int, int], float]  # for each game, by games and shards
 
     def costs(self, config: Config, progress: float) -> Costs:
-        width = config.model.width if config.model.kind == "net" else 0
+        model = config.model
+        widths = Widths(model.width, model.attack_width) if model.kind == "net" else Widths()
         search, replays = config.search, value_at(config.replay.batches, progress)
         limit = value_at(search.depth, progress), value_at(search.nodes, progress)
-        step = self.step_seconds(width, config.optimiser.games, config.learner.shards)
-        return Costs(self.playing_seconds(width, *limit), (1 + replays) * step)
+        step = self.step_seconds(widths, config.optimiser.games, config.learner.shards)
+        return Costs(self.playing_seconds(widths, *limit), (1 + replays) * step)
 
 
 class Planner:
@@ -66,7 +67,7 @@ class Planner:
         if self._is_net:
             share = min(max(self._course.games / self._recipe.usual_games, 0.4), 1)
             plan["replay.positions"] = int(tidy(share * self._draft.replay.positions))
-            plan["model.width"] = self._width
+            plan["model.width"], plan["model.attack_width"] = self._widths
         if self._draft.sparring.opponents:
             return plan | self._optimiser(steps=1, length=1)
         step, shards = self._step_shape()
@@ -81,11 +82,18 @@ class Planner:
         )
 
     @property
-    def _width(self) -> int:
-        width = self._draft.model.width if self._is_net else 0
-        if "model.width" in self._given:
-            return width
-        return WIDTH_STEP * round(min(width * max(self._length, 1) ** 0.4, _WIDEST) / WIDTH_STEP)
+    def _widths(self) -> Widths:
+        def grown(key: str, usual: int, most: int) -> int:
+            if key in self._given:
+                return usual
+            return WIDTH_STEP * round(min(usual * max(self._length, 1) ** 0.4, most) / WIDTH_STEP)
+
+        if not self._is_net:
+            return Widths()
+        return Widths(
+            grown("model.width", self._draft.model.width, _WIDEST),
+            grown("model.attack_width", self._draft.model.attack_width, MAX_ATTACK_WIDTH),
+        )
 
     def _optimiser(self, steps: float, length: float) -> Settings:
         """One step stands for so many usual `steps`. A longer course needs less restraint."""
@@ -127,7 +135,7 @@ class Planner:
         }
 
     def _stage(self, progress: float, step: int) -> Stage:
-        learning = self._recipe.step_seconds(self._width, step, 1)
+        learning = self._recipe.step_seconds(self._widths, step, 1)
         return fitted_stage(
             self._depths(progress), self._replays(progress), learning, self._machine
         )
@@ -137,9 +145,9 @@ class Planner:
         search, best = self._draft.search, 1 + sum(time <= progress for time in self._deeper_at)
         nodes, seconds = value_at(search.nodes, progress), self._recipe.playing_seconds
         if nodes or "search.depth" in self._given:
-            return {best: seconds(self._width, value_at(search.depth, progress), nodes)}
+            return {best: seconds(self._widths, value_at(search.depth, progress), nodes)}
         depths = range(best, max(self._recipe.deepest, best) + 1)
-        return {depth: seconds(self._width, depth, 0) for depth in depths}
+        return {depth: seconds(self._widths, depth, 0) for depth in depths}
 
     def _replays(self, progress: float) -> list[int]:
         """The numbers that will do, the best first. A long course has new games to spare."""

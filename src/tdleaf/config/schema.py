@@ -10,7 +10,15 @@ from typing import Annotated, Any, Literal, Self, get_origin
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from tdleaf.config.schedules import Fraction, Schedule
-from tdleaf.models.sizes import MAX_BUCKETS, MAX_KNOTS, MAX_WIDTH, WIDTH_STEP, Kind, KingBuckets
+from tdleaf.models.sizes import (
+    MAX_ATTACK_WIDTH,
+    MAX_BUCKETS,
+    MAX_KNOTS,
+    MAX_WIDTH,
+    WIDTH_STEP,
+    Kind,
+    KingBuckets,
+)
 from tdleaf.plugins.allowed import Reference
 from tdleaf.search.limits import MAX_NODES
 from tdleaf.search.scores import MAX_DEPTH, MAX_PLIES, MAX_TREE_NODES
@@ -53,6 +61,10 @@ class ModelSettings(Section):
     """How many sets of input weights a net has, chosen by where the king stands."""
     output_buckets: int = Field(8, ge=1, le=MAX_BUCKETS, title="material buckets")
     """How many sets of output weights a net has, chosen by the number of pieces."""
+    attack_width: int = Field(
+        ge=0, le=MAX_ATTACK_WIDTH, multiple_of=WIDTH_STEP, title="threat and mobility inputs"
+    )
+    """A chess net's hidden units for facts about what the pieces attack, or 0 for none."""
     knots: int = Field(5, ge=2, le=MAX_KNOTS, title="phase buckets")
     """A spline's knots, evenly spaced over the 25 phases."""
     init: str = Field("random", title="warm start")

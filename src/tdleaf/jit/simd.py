@@ -19,7 +19,8 @@ INTS = BYTES // 4
 class Vector(types.Type):
     def __init__(self, element: Any) -> None:
         self.element = element
-        self.llvm = ir.VectorType(ir.IntType(element.bitwidth), 8 * BYTES // element.bitwidth)
+        lane = ir.FloatType() if element == types.float32 else ir.IntType(element.bitwidth)
+        self.llvm = ir.VectorType(lane, 8 * BYTES // element.bitwidth)
         super().__init__(f"Vector({element})")
 
 
@@ -38,6 +39,10 @@ def _splat(vector: Any, value: int) -> Any:
     return ir.Constant(vector, [value] * vector.count)
 
 
+def _add(builder: Any, left: Any, right: Any) -> Any:
+    return (builder.fadd if left.type.element == ir.FloatType() else builder.add)(left, right)
+
+
 def _larger(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.icmp_signed(">", left, right), left, right)
 
@@ -51,6 +56,12 @@ def _widen(builder: Any, vector: Any) -> Any:
 def _reduce(builder: Any, operation: str, vector: Any) -> Any:
     name = f"llvm.vector.reduce.{operation}.v{vector.type.count}{vector.type.element}"
     return call_llvm(builder, name, vector.type.element, [vector])
+
+
+@intrinsic
+def lanes(_: Any, array: Any) -> Any:
+    """How many of its numbers make a vector."""
+    return types.int64(array), lambda *_: ir.IntType(64)(Vector(array.dtype).llvm.count)
 
 
 @intrinsic
@@ -91,7 +102,7 @@ def _define(symbols: list[Any], operation: Any) -> None:
         overload(symbol, strict=False)(choose)
 
 
-_define([operator.add, operator.iadd], _lanewise(ir.IRBuilder.add))
+_define([operator.add, operator.iadd], _lanewise(_add))
 _define([operator.sub, operator.isub], _lanewise(ir.IRBuilder.sub))
 larger = _lanewise(_larger)
 

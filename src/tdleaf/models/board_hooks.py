@@ -22,6 +22,7 @@ def layout_record(squares: int) -> np.dtype:
     return record(
         perspectives=(np.uint16, (2, squares)),  # [side, its king's square], for `input_row`
         width=np.uint16,
+        attack_width=np.uint16,
         king_buckets=np.uint8,
         output_buckets=np.uint8,
         is_nnue=np.bool_,
@@ -109,6 +110,11 @@ def owner(piece_square: int) -> int:
 @hook
 def leaf_phase(step: Step) -> int:
     raise NotImplementedError
+
+
+@hook
+def find_facts(step: Step, facts: Record) -> None:
+    """For `nnue/attack_head.py`, where the game has any."""
 
 
 # A user's evaluator, where the game allows one.

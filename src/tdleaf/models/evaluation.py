@@ -1,5 +1,6 @@
 """Evaluation in integers, for the search, from accumulators that are updated move by move."""
 
+import math
 from typing import TypeAlias
 
 import numpy as np
@@ -9,11 +10,12 @@ from tdleaf.jit.decorators import kernel, subroutine
 from tdleaf.jit.intrinsics import pop_lowest, popcount
 from tdleaf.jit.pointers import Pointer
 from tdleaf.jit.records import Record, record
-from tdleaf.jit.simd import SHORTS, load, store
+from tdleaf.jit.simd import SHORTS, load, store, total
 from tdleaf.models.board_hooks import (
     NO_PIECE,
     board_words,
     evaluator_output,
+    find_facts,
     input_row,
     king_square,
     occupied_in,
@@ -23,11 +25,14 @@ from tdleaf.models.board_hooks import (
 )
 from tdleaf.models.evaluator.calls import evaluate_pointer
 from tdleaf.models.interface import Model
-from tdleaf.models.nnue.head import nnue_score
+from tdleaf.models.nnue.attack_head import FACTS, sum_rows
+from tdleaf.models.nnue.head import centipawns, nnue_terms, weighted_squares
 from tdleaf.models.piece_square import PieceSquareArchitecture
 from tdleaf.models.sizes import (
     CENTIPAWNS,
     EVALUATOR_SCALE,
+    FACT_SHAPE,
+    MAX_ATTACK_WIDTH,
     MAX_BUCKETS,
     MAX_EVALUATOR_WEIGHTS,
     MAX_WIDTH,
@@ -46,6 +51,10 @@ def weights_record(layout: np.dtype, step: np.dtype, piece_squares: int) -> np.d
         bias=(np.int16, MAX_WIDTH),
         outputs=(np.int16, MAX_BUCKETS * 2 * MAX_WIDTH),
         inputs=(np.int16, MAX_BUCKETS * piece_squares * MAX_WIDTH),
+        attack_inputs=(np.int16, math.prod(FACT_SHAPE) * MAX_ATTACK_WIDTH),
+        attack_outputs=(np.int16, MAX_BUCKETS * MAX_ATTACK_WIDTH),
+        attack_accumulator=(np.int16, MAX_ATTACK_WIDTH),
+        facts=FACTS,
         cache=(np.int64, _CACHED),  # the high bits of a position's key, above its score
         offsets=(np.int16, MAX_BUCKETS),
         layout=layout,
@@ -131,7 +140,10 @@ def output_score(weights: Weights, position: Position, own: np.ndarray, other: n
         pieces += popcount(occupied_in(position, word))
     bucket = output_bucket(weights.layout, pieces)
     if weights.layout.is_nnue:
-        score = nnue_score(weights.outputs, weights.stride, bucket, own, other)
+        terms = nnue_terms(weights.outputs, weights.stride, bucket, own, other)
+        if weights.layout.attack_width:
+            terms += _attack_terms(weights, position, bucket)
+        score = centipawns(terms)
     else:
         score = tapered_score(weights.layout, position, own, other) if weights.stride else 0
     if weights.evaluator_size:
@@ -148,6 +160,15 @@ def cached_score(weights: Weights, position: Position) -> int:
 @kernel
 def cache_score(weights: Weights, position: Position, score: int) -> None:
     weights.cache[position.key & _CACHED - 1] = position.key & ~0xFFFF | score + MAX_EVALUATION
+
+
+@subroutine
+def _attack_terms(weights: Weights, position: Position, bucket: int) -> int:
+    width, accumulator = weights.layout.attack_width + 0, weights.attack_accumulator
+    pack(position, weights.evaluated)
+    find_facts(weights.evaluated, weights.facts)
+    sum_rows(weights.facts, weights.attack_inputs, width, accumulator)
+    return total(weighted_squares(accumulator, width, weights.attack_outputs, bucket * width))
 
 
 @subroutine

@@ -30,6 +30,8 @@ class Layers(NamedTuple):
     bias: np.ndarray
     outputs: np.ndarray
     offsets: np.ndarray
+    attack_inputs: np.ndarray
+    attack_outputs: np.ndarray
     evaluator: np.ndarray
 
 

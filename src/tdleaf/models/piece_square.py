@@ -16,6 +16,7 @@ from tdleaf.models.boards import GEOMETRIES, Geometry
 from tdleaf.models.interface import DenseArchitecture, Factor, TensorSpec, ValueFunction
 from tdleaf.models.sizes import (
     EVALUATOR_SCALE,
+    MAX_ATTACK_WIDTH,
     MAX_BUCKETS,
     MAX_EVALUATOR_WEIGHTS,
     MAX_WIDTH,
@@ -34,6 +35,7 @@ class PieceSquareArchitecture(DenseArchitecture):
     width: int = Field(ge=2, le=MAX_WIDTH)  # of an accumulator: hidden units, or knots
     king_buckets: KingBuckets = 1
     output_buckets: int = Field(1, ge=1, le=MAX_BUCKETS)
+    attack_width: int = Field(0, ge=0, le=MAX_ATTACK_WIDTH, exclude_if=operator.not_)
     evaluator: str = Field("", max_length=300, exclude_if=operator.not_)  # FILE.py#DIGEST
     evaluator_size: int = Field(0, ge=0, le=MAX_EVALUATOR_WEIGHTS, exclude_if=operator.not_)
 
@@ -43,8 +45,10 @@ class PieceSquareArchitecture(DenseArchitecture):
         is_whole = reference and reference.digest and self.evaluator_size
         if (self.evaluator or self.evaluator_size) and not is_whole:
             raise ValueError("an evaluator needs its file's name and digest, and its size")
-        if self.game != "chess" and (self.evaluator or self.king_buckets > 1):
-            raise ValueError("only chess has evaluators and king buckets")
+        if self.game != "chess" and (self.evaluator or self.king_buckets > 1 or self.attack_width):
+            raise ValueError("only chess has evaluators, king buckets and attack inputs")
+        if self.attack_width and not self.is_nnue:
+            raise ValueError("only a net has attack inputs")
         return self
 
     @property
@@ -91,7 +95,8 @@ class PieceSquareArchitecture(DenseArchitecture):
         return LeafValues(self._engine(), self, unit_value)
 
     def fill_layout(self, layout: Any) -> None:
-        layout.width, layout.is_nnue = self.width, self.is_nnue
+        layout.width, layout.attack_width = self.width, self.attack_width
+        layout.is_nnue = self.is_nnue
         layout.king_buckets, layout.output_buckets = self.king_buckets, self.output_buckets
         layout.perspectives[:] = self._engine().perspectives(self.king_buckets, self.is_nnue)
 

@@ -17,11 +17,13 @@ from tdleaf.models.board_hooks import (
     board_words,
     check_evaluator_gradient,
     evaluator_output,
+    find_facts,
     leaf_occupied_in,
     output_bucket,
 )
 from tdleaf.models.evaluator.calls import NO_EVALUATOR, Evaluator, evaluator_of
 from tdleaf.models.leaf_accumulators import Layers, accumulate, backpropagate
+from tdleaf.models.nnue.attack_head import FACTS, Facts, add_to_rows, sum_rows
 from tdleaf.models.nnue.head import are_dead, screlu_backward, screlu_sum
 from tdleaf.models.piece_square import PieceSquareArchitecture
 from tdleaf.models.sizes import CENTIPAWNS
@@ -32,6 +34,8 @@ class Workspace(NamedTuple):
     layout: Layout
     gain: float
     accumulators: np.ndarray  # [side, step, unit]
+    facts: np.ndarray  # [step]
+    attack_accumulators: np.ndarray  # [step, unit]
     ends: tuple[int, ...]  # of the `Layers`, in a flat vector
     evaluator: Evaluator
 
@@ -58,20 +62,23 @@ def backward(
 
 @compiled
 def _layers(workspace: Workspace, flat: np.ndarray) -> Layers:
-    width, (inputs, bias, outputs, offsets, end) = max(workspace.layout.width, 1), workspace.ends
+    inputs, bias, outputs, offsets, attack_inputs, attack_outputs, end = workspace.ends
+    width = max(workspace.layout.width, 1)
     return Layers(
         flat[:inputs].reshape(-1, width),
         flat[inputs:bias],
         flat[bias:outputs].reshape(-1, 2, width),
         flat[outputs:offsets],
-        flat[offsets:end],
+        flat[offsets:attack_inputs],
+        flat[attack_inputs:attack_outputs].reshape(-1, max(workspace.layout.attack_width, 1)),
+        flat[attack_outputs:end],
     )
 
 
 @kernel
 def _forward(workspace: Workspace, weights: Layers, steps: np.ndarray, values: np.ndarray) -> None:
     """J = tanh(gain × output). A terminal leaf is worth its result."""
-    layout, gain, accumulators, _, evaluator = workspace
+    layout, gain, accumulators, facts, attack_accumulators, _, evaluator = workspace
     for side in range(2 if layout.width else 0):
         accumulate(layout, weights, steps, side, accumulators[side])
     for t in range(len(steps)):
@@ -81,6 +88,8 @@ def _forward(workspace: Workspace, weights: Layers, steps: np.ndarray, values: n
             values[t] = np.sign(step.score)
         else:
             output = _output(layout, weights, step, own, other)
+            if layout.attack_width:
+                output += _attack_output(layout, weights, step, facts[t], attack_accumulators[t])
             if len(weights.evaluator):
                 output += evaluator_output(evaluator.evaluate, step, weights.evaluator)
             values[t] = math.tanh(gain * output) * _sign_for_white(step)
@@ -96,7 +105,7 @@ def _backward(
     gradient: Layers,
 ) -> None:
     """A terminal leaf has no gradient."""
-    layout, gain, accumulators, _, (_, add_gradient) = workspace
+    layout, gain, accumulators, facts, attack_accumulators, _, (_, add_gradient) = workspace
     for t in range(len(steps)):
         step = steps[t]
         own, other = accumulators[step.side, t], accumulators[step.side ^ 1, t]
@@ -104,6 +113,11 @@ def _backward(
             errors[t] * gain * (1 - values[t] ** 2) * _sign_for_white(step) * (not step.terminal)
         )
         _output_slopes(layout, weights, step, own, other, np.float32(slope), gradient)
+        if layout.attack_width and slope:
+            units, bucket = attack_accumulators[t], _bucket(layout, step)
+            outputs = weights.attack_outputs[bucket]
+            screlu_backward(units, outputs, np.float32(slope), gradient.attack_outputs[bucket])
+            add_to_rows(facts[t], units, len(units), gradient.attack_inputs)
         if len(weights.evaluator) and slope:
             add_evaluator_gradient(add_gradient, step, weights.evaluator, slope, gradient.evaluator)
     check_evaluator_gradient(add_gradient, steps, weights.evaluator, gradient.evaluator)
@@ -127,12 +141,22 @@ class LeafValues:
         self._evaluator = evaluator_of(plugin) if plugin else NO_EVALUATOR
 
     def workspace(self, steps: int) -> Workspace:
-        shape = 2, steps, self._width
-        accumulators = aligned_zeros(math.prod(shape), np.float32).reshape(shape)
-        return Workspace(self._layout, self._gain, accumulators, self._ends, self._evaluator)
+        return Workspace(
+            self._layout,
+            self._gain,
+            _floats(2, steps, self._width),
+            np.zeros(steps, FACTS),
+            _floats(steps, int(self._layout.attack_width)),
+            self._ends,
+            self._evaluator,
+        )
 
     def is_dead(self, workspace: Workspace, steps: int) -> bool:
         return bool(self._layout.is_nnue) and are_dead(workspace.accumulators[:, :steps])
+
+
+def _floats(*shape: int) -> np.ndarray:
+    return aligned_zeros(math.prod(shape), np.float32).reshape(shape)
 
 
 @kernel
@@ -150,6 +174,15 @@ def _output(
     else:
         head = np.float32(0)
     return head + weights.offsets[bucket]
+
+
+@kernel
+def _attack_output(
+    layout: Layout, weights: Layers, step: Step, facts: Facts, accumulator: np.ndarray
+) -> float:
+    find_facts(step, facts)
+    sum_rows(facts, weights.attack_inputs, len(accumulator), accumulator)
+    return float(screlu_sum(accumulator, weights.attack_outputs[_bucket(layout, step)]))
 
 
 @kernel

@@ -1,7 +1,18 @@
 """What one weight of a chess or xiangqi model stands for, in words."""
 
+from tdleaf.games.chess.rules.pieces import KIND_NAMES, KING, KNIGHT
 from tdleaf.models.interface import Architecture
 from tdleaf.models.piece_square import PieceSquareArchitecture
+
+_FACT_SUBJECTS = (
+    *(f"threat to a {kind}" for kind in KIND_NAMES[:KING]),
+    *(f"{kind}'s mobility" for kind in KIND_NAMES[KNIGHT:KING]),
+    "passed pawn",
+    *["kings' race to a passed pawn"] * 3,
+    "safe checks",
+    "pawns and minor pieces",
+    "major pieces and bishops",
+)
 
 
 def weight_name(architecture: Architecture, tensor: str, index: tuple[int, ...]) -> str:
@@ -9,6 +20,12 @@ def weight_name(architecture: Architecture, tensor: str, index: tuple[int, ...])
     assert isinstance(architecture, PieceSquareArchitecture)
     if tensor == "inputs":
         return _input_name(architecture, *index)
+    if tensor == "attack_inputs":
+        subject, side, first, second, unit = index
+        fact = f"{('mover', 'opponent')[side]}'s {_FACT_SUBJECTS[subject]} ({first}, {second})"
+        return f"{fact}, to attack unit {unit}"
+    if tensor == "attack_outputs":
+        return f"output of attack unit {index[1]}, in bucket {index[0]}"
     if tensor == "outputs":
         bucket, side, unit = index
         return f"output of the {('mover', 'opponent')[side]}'s unit {unit}, in bucket {bucket}"

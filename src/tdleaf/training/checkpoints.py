@@ -17,6 +17,7 @@ CHECKPOINT_FORMAT = Format("tdleaf checkpoint", limit_mb=8192, migrations=[add_r
 _KEPT = 2
 
 log = logging.getLogger("tdleaf")
+_IF_NOT_STORED = {"model.attack_width": 0}
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,8 @@ def _read(path: Path) -> Checkpoint:
         shapes = header["models"].items()
         models = [Model(architecture_from(shape), group(name)) for name, shape in shapes]
         state = RunState.model_validate(header["state"])
-        return Checkpoint(
-            dict(header["settings"]), list(header["given"]), state, group("learner"), models
-        )
+        settings = _IF_NOT_STORED | dict(header["settings"])
+        return Checkpoint(settings, list(header["given"]), state, group("learner"), models)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: it is damaged: {error!r:.200}") from None
 

@@ -13,6 +13,7 @@ RECIPE = Recipe(
 )
 _NET: Settings = {
     "model.width": 128,
+    "model.attack_width": 32,
     "search.depth": 2,
     "td.lambda": [[0, 0.4], [1, 0.7]],
     "optimiser.rate": [[0, 2.4e-3], [1, 1.2e-4]],
@@ -26,6 +27,7 @@ _NET: Settings = {
     "rounds.in_play": 3,
 }
 _TABLES = {
+    "model.attack_width": 0,
     "td.lambda": 0.7,
     "optimiser.rate": [[0, 4e-3], [0.2, 1e-3], [1, 5e-5]],
     "optimiser.decay": 0,

@@ -4,7 +4,7 @@ import chess
 import numpy as np
 
 from tdleaf.errors import InputError
-from tdleaf.games.chess import answers, console, features, steps
+from tdleaf.games.chess import answers, attack_inputs, console, features, steps
 from tdleaf.games.chess.rules import movegen, notation, position, state, static_exchange
 from tdleaf.games.chess.rules.boards import board_from_fen, check_board
 from tdleaf.games.chess.rules.moves import MAX_MOVES
@@ -24,7 +24,9 @@ _RULES = answers, position, movegen, state, static_exchange
 
 class ChessEngine(BoardEngine):
     name = "chess"
-    bound = Binding(features, calls, *_RULES, steps, accumulators, iterative_deepening)
+    bound = Binding(
+        features, attack_inputs, calls, *_RULES, steps, accumulators, iterative_deepening
+    )
     endings = state.ENDINGS
     step, layout = steps.STEP, features.LAYOUT
     search = alpha_beta_record(

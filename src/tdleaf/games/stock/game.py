@@ -11,7 +11,7 @@ from tdleaf.config.planner import USUAL_STEP, Recipe
 from tdleaf.games.base import BaseGame
 from tdleaf.games.stock.rules import MOST_NET_FEATURES, Sizes
 from tdleaf.models.interface import Model, Tensors
-from tdleaf.models.sizes import WIDTH_STEP
+from tdleaf.models.sizes import WIDTH_STEP, Widths
 from tdleaf.models.stock.architecture import FeatureNet, FeatureTable
 from tdleaf.rating.scale import Scale
 from tdleaf.search.scores import MAX_PLIES
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _NET = {
     "model.kind": "net",
     "model.width": 128,
+    "model.attack_width": 0,
     "search.depth": 1,
     "td.lambda": 0.7,
     "optimiser.rate": [[0, 1e-3], [1, 5e-5]],
@@ -126,8 +127,8 @@ class StockGame(BaseGame):
         )
 
     def idle_settings(self) -> list[str]:
-        buckets = "model.king_buckets", "model.output_buckets"
-        return [*buckets, "td.pawn", "search.quiescence", "yardstick.nodes"]
+        shape = "model.attack_width", "model.king_buckets", "model.output_buckets"
+        return [*shape, "td.pawn", "search.quiescence", "yardstick.nodes"]
 
     def plan(
         self, draft: Config, given: Collection[str], games: int, machine: Machine | None
@@ -141,7 +142,7 @@ class StockGame(BaseGame):
         from tdleaf.actors.timing import time_games
 
         model = self.baseline()
-        expected = self._playing_seconds(getattr(model.architecture, "width", 0), 1, 0)
+        expected = self._playing_seconds(Widths(getattr(model.architecture, "width", 0)), 1, 0)
         return expected / (self.usual_steps * self.usual_moves) / time_games(model, 1).a_node
 
     def new_model(self, config: Config) -> Model:
@@ -174,13 +175,13 @@ class StockGame(BaseGame):
         net = FeatureNet(kind="net", width=width, is_squashed=is_squashed, **shape)
         return random_model(net, seed)
 
-    def _playing_seconds(self, width: int, depth: int, nodes: int) -> float:
+    def _playing_seconds(self, widths: Widths, depth: int, nodes: int) -> float:
         searched = self.usual_moves * self.branching ** (min(depth, 30) - 1)
-        each = self.rules_seconds + self.sizes.most_active * (width * _NET_LOOKUP or _TABLE_LOOKUP)
+        lookup = widths.main * _NET_LOOKUP or _TABLE_LOOKUP
+        each = self.rules_seconds + self.sizes.most_active * lookup
         return self.usual_steps * each * (min(searched, nodes) if nodes else searched)
 
-    def _step_seconds(self, width: int, games: int, shards: int) -> float:
-        each = 1.5 * self.rules_seconds + self.sizes.most_active * (
-            width * _NET_UPDATE or _TABLE_UPDATE
-        )
-        return self.usual_steps * each + _WEIGHT_STEP * self.sizes.features * width / games
+    def _step_seconds(self, widths: Widths, games: int, shards: int) -> float:
+        update = widths.main * _NET_UPDATE or _TABLE_UPDATE
+        each = 1.5 * self.rules_seconds + self.sizes.most_active * update
+        return self.usual_steps * each + _WEIGHT_STEP * self.sizes.features * widths.main / games

@@ -14,6 +14,7 @@ from tdleaf.games.chess.costs import playing_seconds, step_seconds
 from tdleaf.games.chess.defaults import RECIPE, usual_settings
 from tdleaf.games.xiangqi.pieces import EMPTY, GENERAL, KIND_NAMES
 from tdleaf.models.nnue.architecture import Nnue
+from tdleaf.models.sizes import Widths
 from tdleaf.models.tables.architecture import Tables, material_model
 
 if TYPE_CHECKING:
@@ -30,12 +31,12 @@ _PROBE_SECONDS = 6e-3  # what `actors/timing.py` measures on a core whose speed 
 _CLOSE_GAME = 400  # centipawns; in a game that is decided, a piece more or less means little
 
 
-def _playing_seconds(width: int, depth: int, nodes: int) -> float:
-    return playing_seconds(width, depth, nodes, _GAME_SECONDS)
+def _playing_seconds(widths: Widths, depth: int, nodes: int) -> float:
+    return playing_seconds(widths, depth, nodes, _GAME_SECONDS)
 
 
-def _step_seconds(width: int, games: int, shards: int) -> float:
-    return _DEARER_STEP * step_seconds(width, games, shards)
+def _step_seconds(widths: Widths, games: int, shards: int) -> float:
+    return _DEARER_STEP * step_seconds(widths, games, shards)
 
 
 class Xiangqi(BaseGame):
@@ -58,7 +59,7 @@ class Xiangqi(BaseGame):
         return are_sound(steps)
 
     def defaults(self, given: dict[str, Any]) -> dict[str, Any]:
-        usual = usual_settings(given)
+        usual = usual_settings(given) | {"model.attack_width": 0}
         return usual | {"replay.positions": min(usual["replay.positions"], 6_000_000)}
 
     def check_settings(self, config: Config) -> None:
@@ -67,6 +68,7 @@ class Xiangqi(BaseGame):
                 "optimiser.kind = 'coherence'": config.optimiser.kind == "coherence",
                 "model.evaluator": config.model.evaluator,
                 "model.king_buckets above 1": config.model.king_buckets > 1,
+                "model.attack_width above 0": config.model.attack_width,
                 "play.book": config.play.book,
             }
         )

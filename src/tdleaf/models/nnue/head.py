@@ -3,6 +3,8 @@
 The search runs it in integers, and the learner in floats.
 """
 
+from typing import Any
+
 import numpy as np
 
 from tdleaf.jit.decorators import kernel
@@ -16,18 +18,30 @@ _LEAST_ACTIVE = 0.001  # the share of activations that are not clipped; 0.1 or m
 
 
 @kernel
-def nnue_score(
-    outputs: np.ndarray, width: int, bucket: int, own: np.ndarray, other: np.ndarray
-) -> int:
-    first, products = bucket * 2 * width, zero_ints()
+def weighted_squares(accumulator: np.ndarray, width: int, outputs: np.ndarray, first: int) -> Any:
+    """A vector of terms of the output, whose weights start at `outputs[first]`."""
+    products = zero_ints()
     for unit in range(0, width, SHORTS):
         products += multiply_pairs(
-            half_clipped_square(load(own, unit)), load(outputs, first + unit)
+            half_clipped_square(load(accumulator, unit)), load(outputs, first + unit)
         )
-        products += multiply_pairs(
-            half_clipped_square(load(other, unit)), load(outputs, first + width + unit)
-        )
-    return divide(total(products) * CENTIPAWNS, _SCALE)
+    return products
+
+
+@kernel
+def centipawns(terms: int) -> int:
+    return divide(terms * CENTIPAWNS, _SCALE)
+
+
+@kernel
+def nnue_terms(
+    outputs: np.ndarray, width: int, bucket: int, own: np.ndarray, other: np.ndarray
+) -> int:
+    first = bucket * 2 * width
+    return total(
+        weighted_squares(own, width, outputs, first)
+        + weighted_squares(other, width, outputs, first + width)
+    )
 
 
 @kernel

@@ -78,6 +78,14 @@ def advance(pawns: int, side: int) -> int:
 
 
 @kernel
+def fill_forward(pawns: int, side: int) -> int:
+    """With all the squares ahead of them."""
+    for shift in (8, 16, 32):
+        pawns |= pawns << shift if side == WHITE else shift_right(pawns, shift)
+    return pawns
+
+
+@kernel
 def westward(pieces: int) -> int:
     return shift_right(pieces & ~FILE_A, 1)
 
