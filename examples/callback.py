@@ -24,5 +24,5 @@ def watch(played: tdleaf.Round) -> None:
 
 
 if __name__ == "__main__":
-    run = tdleaf.train(games=5000, seed=1, callback=watch)
+    run = tdleaf.train(games=20_000, seed=1, callback=watch)
     print(f"The run has {run.summary['status']} after {run.summary['games']:,} games.")

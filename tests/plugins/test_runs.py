@@ -184,7 +184,7 @@ def test_a_run_keeps_its_openings_when_the_book_goes():
 @pytest.mark.slow
 def test_the_callback_example_stops_its_run_and_logs_to_mlflow(capsys):
     run = runpy.run_path(str(EXAMPLES / "callback.py"), run_name="__main__")["run"]
-    assert (run.summary["status"], run.summary["games"] < 5000) == ("stopped", True)
+    assert (run.summary["status"], run.summary["games"] < 20_000) == ("stopped", True)
     points = MlflowClient("sqlite:///mlflow.db").get_metric_history(
         run.summary["mlflow_run_id"], "my/queen_odds"
     )
