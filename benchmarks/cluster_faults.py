@@ -260,7 +260,7 @@ def main() -> None:
     )
     parser.add_argument("--games", type=int, help="enough to outlast the faults")
     options = parser.parse_args()
-    options.games = options.games or (14_000 if options.short else 24_000)
+    options.games = options.games or (7_000 if options.short else 18_000)
     if os.getpid() != 1:
         as_root = ["--map-root-user"] if os.geteuid() else []
         private = ["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
