@@ -19,10 +19,10 @@ from tdleaf.models.nnue.architecture import Nnue
 from tests.helpers import ATTACK_NET, ROOT, boards, noisy_model, random_game
 
 
-def documented():
+def documented(function="evaluate"):
     page, names = (ROOT / "docs" / "formats.md").read_text(encoding="utf-8"), {}
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
-    return names["evaluate"]
+    return names[function]
 
 
 @pytest.mark.parametrize(("king_buckets", "attack_width"), [(0, 0), (2, 0), (4, 32), (8, 96)])
@@ -63,6 +63,23 @@ def test_every_fact_is_as_documented():
         assert evaluate(document, board) == player.evaluate(board)
 
     check()
+
+
+@pytest.mark.parametrize(
+    ("fen", "expected"),
+    [
+        ("7k/8/8/3r4/8/2N5/8/K7 w - -", {"threat to a rook", "knight's mobility"}),
+        ("7k/p7/8/8/8/8/Q7/K7 w - -", {"threat to a pawn", "queen's mobility"}),
+        ("7k/8/P7/8/8/8/8/K7 w - -", {"passed pawn", "kings' race to a passed pawn"}),
+    ],
+)
+def test_facts_are_named_for_what_they_say(fen, expected):
+    always = {"safe checks", "pawns and minor pieces", "major pieces and bishops"}
+    names = [
+        ATTACK_NET.weight_name("attack_inputs", (subject, 0, first, second, 0))
+        for subject, first, second in documented("facts")(chess.Board(fen))
+    ]
+    assert {re.match(r"mover's (.*) \(", name)[1] for name in names} == expected | always
 
 
 def test_squares_that_a_piece_seldom_reaches_have_no_value():

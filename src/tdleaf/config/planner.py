@@ -3,6 +3,7 @@
 docs/planning.md explains the rules.
 """
 
+import functools
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -81,7 +82,7 @@ class Planner:
             )
         )
 
-    @property
+    @functools.cached_property
     def _widths(self) -> Widths:
         def grown(key: str, usual: int, most: int) -> int:
             if key in self._given:
