@@ -1,5 +1,6 @@
 import json
 import subprocess
+import types
 from pathlib import Path
 
 import chess.engine
@@ -7,8 +8,11 @@ import chess.pgn
 import pytest
 
 import tdleaf
-from tdleaf.arena.players.spec import find_program
+from tdleaf.arena import referee
+from tdleaf.arena.players.spec import find_program, player_spec
 from tdleaf.models.lookup import SHIPPED
+from tdleaf.search.limits import Limit
+from tdleaf.search.searcher import Searcher
 from tests.helpers import fake_engine, needs
 from tests.helpers import tdleaf as command
 
@@ -164,3 +168,18 @@ def test_a_clock_match_with_a_real_engine_gives_pgn_that_pgn_extract_reads():
     )
     assert read.stderr == ""
     assert read.stdout.count("[Event ") == 2
+
+
+def test_compiling_is_not_on_the_clock(monkeypatch):
+    """Here the first search of all takes a minute."""
+    now, begin = [0], Searcher.begin
+
+    def slow_at_first(searcher, game):
+        now[0] = 60
+        begin(searcher, game)
+
+    monkeypatch.setattr(Searcher, "begin", slow_at_first)
+    monkeypatch.setattr(referee, "time", types.SimpleNamespace(monotonic=lambda: now[0]))
+    player = referee.player_for(player_spec("material", Limit(clock=0.1)))
+    outcome = referee.Referee(player.engine).play(player, player, chess.Board(), max_plies=2)
+    assert (now, outcome.forfeiter, outcome.seconds) == ([60], None, [0, 0])

@@ -35,6 +35,7 @@ class ConsoleGame:
     def run(self) -> None:
         """However it ends, the game so far is saved."""
         say(_HELP)
+        self._model.new_game()
         with contextlib.suppress(EOFError, KeyboardInterrupt):
             while self._result == "*":
                 self._take_turn()

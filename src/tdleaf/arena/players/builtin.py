@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tdleaf.arena.game_loop import GameRecord, play_best_move, try_random_move
+from tdleaf.arena.game_loop import GameRecord, new_record, play_best_move, try_random_move
 from tdleaf.arena.players.spec import PlayerSpec
 from tdleaf.errors import TdleafError
 from tdleaf.games.engine import Board
@@ -32,12 +32,18 @@ class FlagFall(PlayerFault):
 
 class BasePlayer:
     search: Search | None = None  # if it has one, compiled code can move for it
+    _has_rehearsed = False
 
     def __init__(self, spec: PlayerSpec) -> None:
         self.spec, self.engine = spec, load_game(spec.game).engine
 
     def new_game(self) -> None:
-        pass
+        """A timed player first rehearses one move, so that no compiling is on its clock."""
+        if self.spec.limit.is_timed and not self._has_rehearsed:
+            record, board = new_record(self.engine), self.engine.board()
+            self.engine.load(record.game, board)
+            self.move(record, board, [Clock(0, 0)] * 2)
+            self._has_rehearsed = True
 
     def move(self, record: GameRecord, board: Board, clocks: Sequence[Clock]) -> None:
         """Play one move on the record. `board` shows the same game, and White's clock is first."""
@@ -74,6 +80,7 @@ class ModelPlayer(BasePlayer):
         self.searcher.fit_table_to_limits()
 
     def new_game(self) -> None:
+        super().new_game()
         self.searcher.new_game()
 
     def move(self, record: GameRecord, board: Board, clocks: Sequence[Clock]) -> None:
