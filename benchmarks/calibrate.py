@@ -2,8 +2,8 @@
 
     python benchmarks/calibrate.py [GAME] [PAIRS]
 
-Each rung meets the next three. After a change to the rungs or to the search, raise `version` in
-scale.json and run this.
+Each rung meets the next three. Run this after a change to the rungs or to the search.
+docs/rating.md says when to raise `version` in scale.json.
 """
 
 import json

@@ -10,7 +10,6 @@ from tdleaf.games.hooks import (
     NO_MOVE,
     UNDECIDED,
     in_check,
-    is_near_draw,
     is_quiet,
     likely_key_after,
     loses_without_moves,
@@ -27,6 +26,8 @@ from tdleaf.search.scores import DECISIVE, INFINITE, MATE, NO_SCORE
 from tdleaf.search.selectivity import (
     check_extension,
     depth_after_raising_alpha,
+    depth_of_second_look,
+    is_deep,
     is_prunable,
     may_be_singular,
     may_razor,
@@ -36,6 +37,7 @@ from tdleaf.search.selectivity import (
     passes_reverse_futility,
     quiet_moves_are_futile,
     reduction,
+    surprise,
 )
 from tdleaf.search.state import Node, Search
 from tdleaf.search.transposition import (
@@ -43,9 +45,10 @@ from tdleaf.search.transposition import (
     LOWER,
     UPPER,
     TTEntry,
+    best_estimate,
+    cutoff,
     entry_for,
     probe,
-    proves,
     store,
 )
 from tdleaf.search.tree import (
@@ -72,14 +75,14 @@ def alpha_beta(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
     if result != UNDECIDED:
         return end_line(node, result)
 
-    _evaluate_statically(search, node)
     tt_entry = probe(search, node)
     may_cut = search.selective and beta - alpha == 1 and node.excluded == NO_MOVE
     if may_cut:
-        known = _transposition_cutoff(node, tt_entry, beta, depth)
+        known = cutoff(node, tt_entry, beta, depth)
         if known != NO_SCORE:
             return known
 
+    _evaluate_statically(search, node)
     if may_cut and not in_check(node.position) and abs(beta) < DECISIVE:
         guess = _forward_prune(search, node, tt_entry, beta, depth)
         if guess != NO_SCORE:
@@ -112,14 +115,14 @@ def _search_moves(
     best, best_move, searched, wants_quiet = -INFINITE, NO_MOVE, 0, True
     while True:
         may_prune = may_skip_moves(search, node, pv_node) and best > -DECISIVE
-        if may_prune and wants_quiet and quiet_moves_are_futile(node, alpha, depth, searched):
-            wants_quiet = False
+        if may_prune and wants_quiet:
+            wants_quiet = not quiet_moves_are_futile(search, node, alpha, depth, searched)
         move = next_move(search, node, wants_quiet)
         if move == NO_MOVE:
             break
         if not _is_allowed(search, node, move):
             continue
-        if depth > 1:
+        if depth > 1 or is_deep(search):
             prefetch(entry_for(search, likely_key_after(node.position, move)))
         if may_prune and is_prunable(search, node, move, depth, searched):
             searched += is_quiet(node.position, move)
@@ -131,7 +134,7 @@ def _search_moves(
         if child_depth < depth:
             child_depth += check_extension(search, child)
         less = reduction(search, node, move, depth, searched, pv_node)
-        score = _search_child(search, child, alpha, beta, child_depth, less, searched == 0)
+        score = _search_child(search, child, alpha, beta, child_depth, less, best)
         searched += 1
         if search.aborted:
             return 0
@@ -140,7 +143,7 @@ def _search_moves(
         if score > alpha:
             alpha, best_move = score, move
             if score >= beta:
-                update_histories(search, node, move, depth)
+                update_histories(search, node, move, depth + surprise(search, node, score, beta))
                 break
             update_pv(node.line, move, child.line)
             depth = depth_after_raising_alpha(search, node, depth)
@@ -162,13 +165,16 @@ def _search_moves(
 
 @inlined
 def _search_child(
-    search: Search, child: Node, alpha: int, beta: int, depth: int, less: int, is_first: bool
+    search: Search, child: Node, alpha: int, beta: int, depth: int, less: int, best: int
 ) -> int:
     """Later moves must first show, in a null window and at less depth, that they beat alpha."""
     score, parent_is_cut_node = alpha + 1, neighbour(child, -1).cut_node
     if less > 0:
         child.cut_node = True
         score = -alpha_beta(search, child, -alpha - 1, -alpha, depth - less)
+        if score > alpha and child.ply > 1:
+            depth = depth_of_second_look(score, best, depth)
+    is_first = best == -INFINITE
     if score > alpha and (not is_first or beta - alpha == 1) and not search.aborted:
         child.cut_node = not parent_is_cut_node
         score = -alpha_beta(search, child, -alpha - 1, -alpha, depth)
@@ -181,8 +187,7 @@ def _search_child(
 @inlined
 def _forward_prune(search: Search, node: Node, tt_entry: TTEntry, beta: int, depth: int) -> int:
     """A bound that is safe enough to return before any move is tried, or NO_SCORE."""
-    _, tt_score, _, bound = tt_entry
-    estimate = tt_score if proves(tt_score, bound, node.static) else node.static + 0
+    estimate = best_estimate(node, tt_entry)
     if passes_reverse_futility(node, estimate, beta, depth):
         return (estimate + beta) >> 1
     if may_razor(estimate, beta - 1, depth):
@@ -217,19 +222,6 @@ def _singular_extension(
 
 
 @kernel
-def _transposition_cutoff(node: Node, tt_entry: TTEntry, beta: int, depth: int) -> int:
-    """A bound from the table, or from a shorter mate that is already found; else NO_SCORE."""
-    _, score, tt_depth, bound = tt_entry
-    if beta <= node.ply - MATE:
-        return beta
-    if beta >= MATE - node.ply:
-        return beta - 1
-    if tt_depth >= depth and proves(score, bound, beta) and not is_near_draw(node.position):
-        return score
-    return NO_SCORE
-
-
-@kernel
 def _evaluate_statically(search: Search, node: Node) -> None:
     is_checked = in_check(node.position)
     node.static = NO_SCORE if is_checked else corrected(search, node, evaluate(search, node))
@@ -249,5 +241,5 @@ def _is_allowed(search: Search, node: Node, move: int) -> bool:
 def _report(search: Search, move: int, child: Node, score: int, nodes: int) -> None:
     """An exact score at the root stands, even if its iteration is never finished."""
     update_pv(search.line, move, child.line)
-    search.score = score
+    search.score = score - search.line.correction
     search.best_move_nodes = nodes

@@ -1,6 +1,6 @@
 """Correction history: how far searches have found the evaluation to be off, in positions like this.
 
-It guides pruning and null-window searches. No score on a principal variation includes it.
+It guides the choice of a line, but is taken out of the score that the search reports.
 """
 
 from tdleaf.games.hooks import structures

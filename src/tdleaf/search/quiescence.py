@@ -1,6 +1,6 @@
 """Past the depth limit, captures are played out, so that the leaf is a quiet position.
 
-It leaves the transposition table alone: a miss in the cache costs more than an evaluation.
+Only deep searches use the transposition table here: in a shallow one, few positions come again.
 """
 
 from tdleaf.games.hooks import (
@@ -10,13 +10,26 @@ from tdleaf.games.hooks import (
     in_check,
     is_promotion,
     is_recapture,
+    likely_key_after,
     material_gain,
 )
 from tdleaf.jit.decorators import kernel
+from tdleaf.jit.intrinsics import prefetch
 from tdleaf.search.correction import corrected
 from tdleaf.search.move_ordering import is_past_good_captures, next_move, start_picking
-from tdleaf.search.scores import DECISIVE, INFINITE
+from tdleaf.search.scores import DECISIVE, INFINITE, NO_SCORE
+from tdleaf.search.selectivity import is_deep
 from tdleaf.search.state import Node, Search
+from tdleaf.search.transposition import (
+    LOWER,
+    NO_ENTRY,
+    UPPER,
+    best_estimate,
+    cutoff,
+    entry_for,
+    probe,
+    store,
+)
 from tdleaf.search.tree import (
     descend,
     end_line,
@@ -42,17 +55,23 @@ def quiescence(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
     if must_stop(search, node):
         return evaluate(search, node)
 
+    uses_table = is_deep(search) and beta - alpha == 1
+    tt_entry = probe(search, node) if uses_table else NO_ENTRY
+    known = cutoff(node, tt_entry, beta, 0) if uses_table else NO_SCORE
+    if known != NO_SCORE:
+        return known
+
     best, is_checked = -INFINITE, in_check(node.position)
     if not is_checked:
-        best = evaluate(search, node)  # the mover may decline every capture
-        if beta - alpha == 1:
-            best = corrected(search, node, best)
-        node.static = best
+        evaluation = evaluate(search, node)
+        node.static = corrected(search, node, evaluation)
+        node.line.correction = node.static - evaluation
+        best = best_estimate(node, tt_entry)  # the mover may decline every capture
         if best >= beta or not search.quiescent:
             return best
         alpha = max(alpha, best)
 
-    node.threats = 0
+    node.threats, best_move, nodes_before = 0, NO_MOVE, search.node_count
     start_picking(node, NO_MOVE)
     while True:
         # In check every answer counts, until one of them is known to avoid mate.
@@ -62,17 +81,21 @@ def quiescence(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
             break
         if not is_checked and not _is_worth_trying(search, node, move, alpha, depth):
             continue
+        if uses_table:
+            prefetch(entry_for(search, likely_key_after(node.position, move)))
         child = descend(search, node, move)
         score = -quiescence(search, child, -beta, -alpha, depth - 1)
         if search.aborted:
             return 0
         best = max(best, score)
         if score > alpha:
-            alpha = score
+            alpha, best_move = score, move
             if score >= beta:
                 break
             update_pv(node.line, move, child.line)
 
+    if uses_table and search.node_count > nodes_before:
+        store(search, node, best_move, best, 0, LOWER if best >= beta else UPPER)
     return end_line(node, LOST) if best == -INFINITE else best
 
 

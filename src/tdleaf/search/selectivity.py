@@ -12,7 +12,7 @@ from tdleaf.search.state import Node, Search
 from tdleaf.search.transposition import LOWER, TTEntry
 
 _PLY = 1024  # reductions are reckoned in fractions of a ply
-_DEEP = 7
+_DEEP = 5
 _LOGS = np.log(np.maximum(np.arange(64), 1))
 _REDUCTIONS = np.rint(_PLY * (0.8 + np.outer(_LOGS, _LOGS) / 2.3)).astype(np.int16)
 
@@ -33,7 +33,7 @@ def may_razor(estimate: int, alpha: int, depth: int) -> bool:
 @kernel
 def may_try_null_move(node: Node, estimate: int, beta: int, depth: int) -> bool:
     """Null move pruning: so far ahead that even a pass may keep the lead."""
-    is_ahead = estimate >= beta and node.static >= beta - 12 * depth + 100
+    is_ahead = estimate >= beta and node.static >= beta - 12 * depth
     return depth >= 3 and is_ahead and node.arrival != NO_MOVE and may_pass(node.position)
 
 
@@ -54,9 +54,11 @@ def may_skip_moves(search: Search, node: Node, pv_node: bool) -> bool:
 
 
 @kernel
-def quiet_moves_are_futile(node: Node, alpha: int, depth: int, searched: int) -> bool:
+def quiet_moves_are_futile(
+    search: Search, node: Node, alpha: int, depth: int, searched: int
+) -> bool:
     """Late move and futility pruning: many moves have failed, or the mover is far behind."""
-    if searched >= (6 + depth * depth) >> (0 if node.improving else 1):
+    if searched >= ((9 if is_deep(search) else 6) + depth * depth) >> (0 if node.improving else 1):
         return True
     reduced = max(depth - _base_reduction(depth, searched) // _PLY, 0)
     return not in_check(node.position) and reduced <= 7 and node.static + 90 + 95 * reduced <= alpha
@@ -82,15 +84,23 @@ def reduction(
     """Late move reduction (LMR): the later a move is ordered, the less deep its first search."""
     if not search.selective or depth < 2 or searched < 1 + pv_node:
         return 0
-    amount = _base_reduction(depth, searched + 1)
+    amount = _base_reduction(depth, searched + 1) * 15 >> 4
     if is_quiet(node.position, move):
-        amount -= divide(quiet_history_score(search, node, move), 8) + _PLY * (move == node.killer)
+        amount -= divide(quiet_history_score(search, node, move), 12) + _PLY * (move == node.killer)
     else:
-        amount -= divide(capture_history_score(search, node, move), 8) + _PLY
+        amount -= divide(capture_history_score(search, node, move), 12) + 800
     gives_check = in_check(neighbour(node, 1).position)
-    amount += 1536 * node.cut_node + 900 * (not node.improving)
-    amount -= 400 * pv_node + _PLY * gives_check
+    amount += 1536 * node.cut_node + 700 * (not node.improving)
+    amount -= 800 * pv_node + _PLY * gives_check
     return max(0, min(amount // _PLY, depth - 2))
+
+
+@kernel
+def depth_of_second_look(score: int, best: int, depth: int) -> int:
+    """A reduced move beat alpha. How far it is above the best so far decides how deep to look."""
+    if score > best + 40 + 2 * depth:
+        return depth + 1
+    return depth - (score < best + 8 and depth > 1)
 
 
 @kernel
@@ -103,6 +113,12 @@ def check_extension(search: Search, child: Node) -> int:
 def depth_after_raising_alpha(search: Search, node: Node, depth: int) -> int:
     """Once a good move is found, the rest are less likely to be better."""
     return depth - (search.selective and node.ply > 0 and 2 < depth < 12)
+
+
+@kernel
+def surprise(search: Search, node: Node, score: int, beta: int) -> int:
+    """A refutation that was unexpected, or very clear, counts in history as a deeper one would."""
+    return int(node.static < beta) + int(score > beta + 60) if is_deep(search) else 0
 
 
 @kernel

@@ -93,6 +93,7 @@ def _line(move: Any) -> np.dtype:
         moves=(move, MAX_PLY),
         length=np.uint8,
         terminal=np.bool_,  # it ends in a mate or a draw, not in an evaluation
+        correction=np.int16,  # how much of its score is from correction history
     )
 
 

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from tdleaf.games.hooks import GameState
 from tdleaf.search.scores import MATE
 from tdleaf.search.searcher import Searcher
+from tdleaf.search.state import Search
 from tdleaf.search.team import SearchTeam
 
 DEFAULT_OVERHEAD = 0.01  # seconds that a move may take to reach whoever keeps the clock
 _MOVES_LEFT = 20  # the share of the clock to spend, when no time control says how many
+_BY_REPEATS = 1.6, 1.3, 1.1, 1, 0.92, 0.86, 0.8  # by the depths for which the best move has stood
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,8 @@ def time_limits_for(
     moves = min(moves_to_go or _MOVES_LEFT, _MOVES_LEFT)
     # Without an increment, each move's overhead comes out of the clock too.
     even_share = spendable / moves + increment - overhead * (increment < overhead)
-    soft = max(0.6 * even_share, 0)
-    return TimeLimits(soft, min(4 * soft, 0.6 * spendable, hard))
+    soft = max(0.63 * even_share, 0)
+    return TimeLimits(soft, min(6 * soft, 0.6 * spendable, hard))
 
 
 class Timer:
@@ -63,6 +65,31 @@ class Timer:
             self._alarm.join()
 
 
+class Doubt:
+    """How unsure a search is of its move, as a factor on the time that it should take."""
+
+    def __init__(self, search: Search) -> None:
+        """`search` still holds the result for the move before."""
+        self._earlier_score = self._recent_score = _corrected_score(search)
+        self._move, self._repeats, self._nodes = -1, 0, 0
+
+    def after_depth(self, search: Search) -> float:
+        move, score, nodes = (
+            int(search.line.moves[0]),
+            _corrected_score(search),
+            int(search.node_count),
+        )
+        self._repeats = min(self._repeats + 1, len(_BY_REPEATS) - 1) if move == self._move else 0
+        effort = int(search.best_move_nodes) / (nodes - self._nodes)  # the best move's share
+        fall = (self._earlier_score + self._recent_score) / 2 - score
+        self._move, self._nodes, self._recent_score = move, nodes, (self._recent_score + score) / 2
+        return (1.9 - 1.3 * effort) * _BY_REPEATS[self._repeats] * min(max(1 + fall / 70, 0.8), 1.6)
+
+
+def _corrected_score(search: Search) -> float:
+    return float(search.score) + int(search.line.correction)
+
+
 def think(
     searcher: Searcher | SearchTeam,
     game: GameState,
@@ -70,16 +97,13 @@ def think(
     on_depth: Callable[[], None] = lambda: None,
 ) -> None:
     """Deepen until a limit is reached. The result is left in the searcher."""
-    searcher.begin(game)
     main = searcher.main if isinstance(searcher, SearchTeam) else searcher
-    state, nodes_before = main.state, 0
+    state, doubt = main.state, Doubt(main.state)
+    searcher.begin(game)
     while searcher.deepen():
         on_depth()
-        # The more of the effort went into the best move, the less doubt there is about it.
-        certainty = state.best_move_nodes / (state.node_count - nodes_before)
-        nodes_before = state.node_count
         mate_is_sure = main.mate is not None and state.depth > MATE - abs(state.score) + 4
         needs_no_thought = game.move_count == 1 or mate_is_sure
-        if timer.is_due(0 if needs_no_thought else 1.9 - 1.3 * certainty):
+        if timer.is_due(0 if needs_no_thought else doubt.after_depth(state)):
             break
     timer.cancel()

@@ -4,11 +4,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tdleaf.games.hooks import NO_MOVE
+from tdleaf.games.hooks import NO_MOVE, is_near_draw
 from tdleaf.jit.decorators import kernel
 from tdleaf.jit.intrinsics import record_reader, shift_right
 from tdleaf.jit.records import Record, record
-from tdleaf.search.scores import DECISIVE, NO_SCORE
+from tdleaf.search.scores import DECISIVE, MATE, NO_SCORE
 from tdleaf.search.state import Node, Search
 
 ENTRY = record(check=np.uint16, move=np.uint16, score=np.int16, depth=np.uint8, flags=np.uint8)
@@ -16,6 +16,7 @@ NO_BOUND, UPPER, LOWER, EXACT = range(4)  # the low bits of `flags`; the rest is
 
 # A copy of what the table knew: (move, score, depth, bound). Deeper nodes may overwrite the entry.
 TTEntry: TypeAlias = tuple[int, int, int, int]
+NO_ENTRY = NO_MOVE, NO_SCORE, 0, NO_BOUND
 
 _read_entry = record_reader(ENTRY)
 
@@ -35,7 +36,7 @@ def probe(search: Search, node: Node) -> TTEntry:
     """Now and then an entry is another position's, so its move may be illegal."""
     entry = entry_for(search, node.position.key)
     if entry.check != node.position.key & 0xFFFF or entry.flags & EXACT == NO_BOUND:
-        return NO_MOVE, NO_SCORE, 0, NO_BOUND
+        return NO_ENTRY
     return entry.move + 0, _shift_mate(entry.score, -node.ply), entry.depth + 0, entry.flags & EXACT
 
 
@@ -54,7 +55,27 @@ def store(search: Search, node: Node, move: int, score: int, depth: int, bound: 
 
 
 @kernel
-def proves(score: int, bound: int, threshold: int) -> bool:
+def cutoff(node: Node, tt_entry: TTEntry, beta: int, depth: int) -> int:
+    """A bound from the table, or from a shorter mate that is already found; else NO_SCORE."""
+    _, score, tt_depth, bound = tt_entry
+    if beta <= node.ply - MATE:
+        return beta
+    if beta >= MATE - node.ply:
+        return beta - 1
+    if tt_depth >= depth and _proves(score, bound, beta) and not is_near_draw(node.position):
+        return score
+    return NO_SCORE
+
+
+@kernel
+def best_estimate(node: Node, tt_entry: TTEntry) -> int:
+    """The static evaluation, unless the table shows it to be wrong."""
+    _, score, _, bound = tt_entry
+    return score if _proves(score, bound, node.static) else node.static + 0
+
+
+@kernel
+def _proves(score: int, bound: int, threshold: int) -> bool:
     """Whether a bound settles on which side of `threshold` the true score lies."""
     return bound & (LOWER if score >= threshold else UPPER) != 0
 

@@ -92,7 +92,7 @@ def end_line(node: Node, result: int) -> int:
 
 @kernel
 def start_line(node: Node) -> None:
-    node.line.length = 0
+    node.line.length = node.line.correction = 0
     node.line.terminal = False
 
 
@@ -102,4 +102,4 @@ def update_pv(line: Line, move: int, rest: Line) -> None:
     for index in range(rest.length):
         line.moves[index + 1] = rest.moves[index]
     line.length = rest.length + 1
-    line.terminal = rest.terminal
+    line.terminal, line.correction = rest.terminal, -rest.correction

@@ -15,7 +15,7 @@ from tdleaf.uci.options import Options
 from tdleaf.uci.parsing import Go
 from tdleaf.uci.win_rates import wdl
 
-_QUIET_SECONDS = 0.005  # the first depths are not worth the time that reporting them takes
+_QUIET_SECONDS = 0.05  # the first depths are not worth the time that reporting them takes
 _LONGEST_SURE_MATE = 3
 _PLIES_FOR_REDUCTIONS = 16
 _TABLEBASE_WIN = 20_000  # centipawns, as other engines report one
