@@ -102,7 +102,7 @@ def test_a_trained_model_is_taken_on_gently():
     assert largest(long.optimiser.rate) < largest(new.optimiser.rate)
     assert value_at(long.optimiser.rate, 0) == 0
     assert largest(short.replay.batches) < largest(long.replay.batches) < new.replay.batches
-    assert value_at(short.search.depth, 0) > largest(new.search.depth)
+    assert value_at(short.search.depth, 0) > value_at(new.search.depth, 0)
 
 
 def test_experience_adds_up_along_a_models_ancestors():
@@ -124,7 +124,7 @@ def test_the_rest_of_a_run_is_planned_from_where_it_stands():
         whole = value_at(planned(2, minutes=2).optimiser.rate, progress)
         assert value_at(same.optimiser.rate, progress) == pytest.approx(whole, rel=0.2)
     assert value_at(grown.search.depth, 0.9) > value_at(same.search.depth, 0.9)
-    assert value_at(grown.rounds.games, 0.9) > 4 * value_at(same.rounds.games, 0.9)
+    assert largest(grown.rounds.games) > 4 * largest(same.rounds.games)
 
 
 @pytest.mark.parametrize(

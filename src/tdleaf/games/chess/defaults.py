@@ -6,7 +6,7 @@ from tdleaf.games.chess.costs import playing_seconds, step_seconds
 
 RECIPE = Recipe(
     usual_games=80_000,
-    deeper_at=(14_000, 130_000, 600_000, 1_500_000, 3_000_000),
+    deeper_at=(14_000, 300_000, 900_000, 2_500_000),
     deepest=8,
     playing_seconds=playing_seconds,
     step_seconds=step_seconds,
