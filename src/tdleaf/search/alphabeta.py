@@ -75,6 +75,7 @@ def alpha_beta(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
     if result != UNDECIDED:
         return end_line(node, result)
 
+    _evaluate_statically(search, node)  # first, while the table's entry is on its way
     tt_entry = probe(search, node)
     may_cut = search.selective and beta - alpha == 1 and node.excluded == NO_MOVE
     if may_cut:
@@ -82,7 +83,6 @@ def alpha_beta(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
         if known != NO_SCORE:
             return known
 
-    _evaluate_statically(search, node)
     if may_cut and not in_check(node.position) and abs(beta) < DECISIVE:
         guess = _forward_prune(search, node, tt_entry, beta, depth)
         if guess != NO_SCORE:

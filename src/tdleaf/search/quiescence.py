@@ -55,17 +55,20 @@ def quiescence(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
     if must_stop(search, node):
         return evaluate(search, node)
 
+    is_checked = in_check(node.position)
+    if not is_checked:
+        evaluation = evaluate(search, node)
+        node.static = corrected(search, node, evaluation)
+        node.line.correction = node.static - evaluation
+
     uses_table = is_deep(search) and beta - alpha == 1
     tt_entry = probe(search, node) if uses_table else NO_ENTRY
     known = cutoff(node, tt_entry, beta, 0) if uses_table else NO_SCORE
     if known != NO_SCORE:
         return known
 
-    best, is_checked = -INFINITE, in_check(node.position)
+    best = -INFINITE
     if not is_checked:
-        evaluation = evaluate(search, node)
-        node.static = corrected(search, node, evaluation)
-        node.line.correction = node.static - evaluation
         best = best_estimate(node, tt_entry)  # the mover may decline every capture
         if best >= beta or not search.quiescent:
             return best

@@ -37,7 +37,7 @@ def time_limits_for(
     moves = min(moves_to_go or _MOVES_LEFT, _MOVES_LEFT)
     # Without an increment, each move's overhead comes out of the clock too.
     even_share = spendable / moves + increment - overhead * (increment < overhead)
-    soft = max(0.63 * even_share, 0)
+    soft = max(0.68 * even_share, 0)
     return TimeLimits(soft, min(6 * soft, 0.6 * spendable, hard))
 
 
