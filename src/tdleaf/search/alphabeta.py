@@ -17,7 +17,7 @@ from tdleaf.games.hooks import (
 )
 from tdleaf.jit.decorators import inlined, kernel
 from tdleaf.jit.intrinsics import neighbour, prefetch
-from tdleaf.search.correction import corrected, learn_correction
+from tdleaf.search.correction import correction, learn_correction
 from tdleaf.search.history import note_tried, update_histories
 from tdleaf.search.interior_nodes import sample_node
 from tdleaf.search.move_ordering import next_move, start_picking
@@ -224,7 +224,7 @@ def _singular_extension(
 @kernel
 def _evaluate_statically(search: Search, node: Node) -> None:
     is_checked = in_check(node.position)
-    node.static = NO_SCORE if is_checked else corrected(search, node, evaluate(search, node))
+    node.static = NO_SCORE if is_checked else correction(search, node) + evaluate(search, node)
     earlier = neighbour(node, -2).static
     if earlier == NO_SCORE:
         earlier = neighbour(node, -4).static

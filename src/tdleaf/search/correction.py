@@ -17,11 +17,11 @@ _MOST_CENTIPAWNS = 64  # that each table can add
 
 
 @kernel
-def corrected(search: Search, node: Node, evaluation: int) -> int:
+def correction(search: Search, node: Node) -> int:
     total = 0
     for slot in _slots(node):
         total += search.corrections[slot]
-    return evaluation + divide(total * _MOST_CENTIPAWNS, LIMIT)
+    return divide(total * _MOST_CENTIPAWNS, LIMIT)
 
 
 @kernel

@@ -15,7 +15,7 @@ from tdleaf.games.hooks import (
 )
 from tdleaf.jit.decorators import kernel
 from tdleaf.jit.intrinsics import prefetch
-from tdleaf.search.correction import corrected
+from tdleaf.search.correction import correction
 from tdleaf.search.move_ordering import is_past_good_captures, next_move, start_picking
 from tdleaf.search.scores import DECISIVE, INFINITE, NO_SCORE
 from tdleaf.search.selectivity import is_deep
@@ -57,9 +57,8 @@ def quiescence(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
 
     is_checked = in_check(node.position)
     if not is_checked:
-        evaluation = evaluate(search, node)
-        node.static = corrected(search, node, evaluation)
-        node.line.correction = node.static - evaluation
+        node.line.correction = correction(search, node)
+        node.static = node.line.correction + evaluate(search, node)
 
     uses_table = is_deep(search) and beta - alpha == 1
     tt_entry = probe(search, node) if uses_table else NO_ENTRY
