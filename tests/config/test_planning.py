@@ -103,6 +103,8 @@ def test_a_trained_model_is_taken_on_gently():
     assert value_at(long.optimiser.rate, 0) == 0
     assert largest(short.replay.batches) < largest(long.replay.batches) < new.replay.batches
     assert value_at(short.search.depth, 0) > value_at(new.search.depth, 0)
+    veteran = planned(games=3000, model__init="shipped", model__experience=400_000)
+    assert value_at(veteran.search.depth, 0) > largest(new.search.depth)
 
 
 def test_experience_adds_up_along_a_models_ancestors():
@@ -119,12 +121,12 @@ def test_experience_adds_up_along_a_models_ancestors():
 
 def test_the_rest_of_a_run_is_planned_from_where_it_stands():
     start = (40_000, 60)
-    same, grown = planned(2, start=start, minutes=2), planned(64, start=start, minutes=2)
+    same, grown = planned(2, start=start, minutes=2), planned(128, start=start, minutes=2)
     for progress in (0.5, 0.75, 1):
         whole = value_at(planned(2, minutes=2).optimiser.rate, progress)
         assert value_at(same.optimiser.rate, progress) == pytest.approx(whole, rel=0.2)
     assert value_at(grown.search.depth, 0.9) > value_at(same.search.depth, 0.9)
-    assert largest(grown.rounds.games) > 4 * largest(same.rounds.games)
+    assert value_at(grown.rounds.games, 0.9) > 4 * value_at(same.rounds.games, 0.9)
 
 
 @pytest.mark.parametrize(
