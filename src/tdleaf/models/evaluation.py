@@ -42,7 +42,7 @@ from tdleaf.models.tables.head import tapered_score
 Weights: TypeAlias = Record
 MAX_EVALUATION = 20_000
 NOT_CACHED = MAX_EVALUATION + 1
-_CACHED = 1 << 13
+_CACHED = 1 << 18
 
 
 def weights_record(layout: np.dtype, step: np.dtype, piece_squares: int) -> np.dtype:
@@ -152,14 +152,14 @@ def output_score(weights: Weights, position: Position, own: np.ndarray, other: n
 
 
 @kernel
-def cached_score(weights: Weights, position: Position) -> int:
-    entry = weights.cache[position.key & _CACHED - 1]
-    return (entry & 0xFFFF) - MAX_EVALUATION if (entry ^ position.key) >> 16 == 0 else NOT_CACHED
+def cached_score(weights: Weights, slot: int, key: int) -> int:
+    entry = weights.cache[slot]
+    return (entry & 0xFFFF) - MAX_EVALUATION if (entry ^ key) >> 16 == 0 else NOT_CACHED
 
 
 @kernel
-def cache_score(weights: Weights, position: Position, score: int) -> None:
-    weights.cache[position.key & _CACHED - 1] = position.key & ~0xFFFF | score + MAX_EVALUATION
+def cache_score(weights: Weights, slot: int, key: int, score: int) -> None:
+    weights.cache[slot] = key & ~0xFFFF | score + MAX_EVALUATION
 
 
 @subroutine

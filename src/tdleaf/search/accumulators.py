@@ -2,7 +2,7 @@
 
 from tdleaf.games.hooks import NO_MOVE
 from tdleaf.jit.decorators import kernel
-from tdleaf.jit.intrinsics import neighbour
+from tdleaf.jit.intrinsics import neighbour, prefetch_at
 from tdleaf.models.board_hooks import moves_two_pieces
 from tdleaf.models.evaluation import (
     NOT_CACHED,
@@ -16,6 +16,8 @@ from tdleaf.models.evaluation import (
 )
 from tdleaf.search.state import Node, Search
 
+_NEAR_SLOTS = 1 << 13
+
 
 @kernel
 def forget_evaluation(search: Search, node: Node) -> None:
@@ -27,7 +29,9 @@ def forget_evaluation(search: Search, node: Node) -> None:
 @kernel
 def evaluate(search: Search, node: Node) -> int:
     """Each iteration, and the next move's search, meet many of the same positions again."""
-    score = cached_score(search.weights, node.position)
+    key = node.position.key
+    slot = _cache_slot(search, key)
+    score = cached_score(search.weights, slot, key)
     if score != NOT_CACHED:
         return score
     for side in range(2):
@@ -36,8 +40,20 @@ def evaluate(search: Search, node: Node) -> int:
     score = output_score(
         search.weights, node.position, node.accumulators[side], node.accumulators[side ^ 1]
     )
-    cache_score(search.weights, node.position, score)
+    cache_score(search.weights, slot, key, score)
     return score
+
+
+@kernel
+def prefetch_evaluation(search: Search, key: int) -> None:
+    prefetch_at(search.weights.cache, _cache_slot(search, key))
+
+
+@kernel
+def _cache_slot(search: Search, key: int) -> int:
+    """Small searches, which have a small table, keep to a part that stays close to the CPU."""
+    slots = len(search.weights.cache)
+    return key & (slots if search.table_size > 2 * slots else _NEAR_SLOTS) - 1
 
 
 @kernel

@@ -11,7 +11,6 @@ from tdleaf.games.hooks import (
     UNDECIDED,
     in_check,
     is_quiet,
-    likely_key_after,
     loses_without_moves,
     threats,
 )
@@ -58,6 +57,7 @@ from tdleaf.search.tree import (
     is_root_move,
     make_null_move,
     must_stop,
+    prefetch_child,
     start_line,
     update_pv,
     verdict_on,
@@ -123,7 +123,7 @@ def _search_moves(
         if not _is_allowed(search, node, move):
             continue
         if depth > 1 or is_deep(search):
-            prefetch(entry_for(search, likely_key_after(node.position, move)))
+            prefetch_child(search, node, move)
         if may_prune and is_prunable(search, node, move, depth, searched):
             searched += is_quiet(node.position, move)
             continue
@@ -241,5 +241,5 @@ def _is_allowed(search: Search, node: Node, move: int) -> bool:
 def _report(search: Search, move: int, child: Node, score: int, nodes: int) -> None:
     """An exact score at the root stands, even if its iteration is never finished."""
     update_pv(search.line, move, child.line)
-    search.score = score - search.line.correction
+    search.score, search.corrected_score = score - search.line.correction, score
     search.best_move_nodes = nodes

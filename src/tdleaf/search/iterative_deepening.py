@@ -22,7 +22,7 @@ def clear_search(search: Search) -> None:
     for index in range(search.table_size):
         entry = entry_at(search, index)
         entry.check = entry.move = entry.score = entry.depth = entry.flags = 0
-    search.age = search.score = search.line.correction = 0
+    search.age = search.score = search.corrected_score = 0
     for index in range(len(search.nodes)):
         node = search.nodes[index]
         node.ply = max(index - ROOT, 0)
@@ -39,7 +39,7 @@ def begin(search: Search, game: GameState) -> None:
         search.keys[index] = game.keys[index]
     search.root_ply = game.ply
     search.age = (search.age + 1) & 63
-    search.depth = search.score = search.line.correction = 0
+    search.depth = search.score = search.corrected_score = 0
     search.line.length = search.line.moves[0] = 0
     search.node_count, search.seldepth = 1, 0
     search.aborted, search.sample.count = False, 0
@@ -57,7 +57,7 @@ def deepen(search: Search, depth: int) -> None:
 def _search_root(search: Search) -> None:
     """Aspiration: expect the last score again, and widen the window for as long as that fails."""
     is_settled = search.selective and search.root_depth >= _ASPIRATION_DEPTH
-    expected = search.score + search.line.correction
+    expected = search.corrected_score
     margin = _ASPIRATION_MARGIN + abs(expected) // 16 if is_settled else 2 * INFINITE
     alpha, beta = max(expected - margin, -INFINITE), min(expected + margin, INFINITE)
     depth = search.root_depth

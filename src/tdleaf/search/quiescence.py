@@ -10,31 +10,21 @@ from tdleaf.games.hooks import (
     in_check,
     is_promotion,
     is_recapture,
-    likely_key_after,
     material_gain,
 )
 from tdleaf.jit.decorators import kernel
-from tdleaf.jit.intrinsics import prefetch
 from tdleaf.search.correction import correction
 from tdleaf.search.move_ordering import is_past_good_captures, next_move, start_picking
 from tdleaf.search.scores import DECISIVE, INFINITE, NO_SCORE
 from tdleaf.search.selectivity import is_deep
 from tdleaf.search.state import Node, Search
-from tdleaf.search.transposition import (
-    LOWER,
-    NO_ENTRY,
-    UPPER,
-    best_estimate,
-    cutoff,
-    entry_for,
-    probe,
-    store,
-)
+from tdleaf.search.transposition import LOWER, NO_ENTRY, UPPER, best_estimate, cutoff, probe, store
 from tdleaf.search.tree import (
     descend,
     end_line,
     evaluate,
     must_stop,
+    prefetch_child,
     start_line,
     update_pv,
     verdict_on,
@@ -84,7 +74,7 @@ def quiescence(search: Search, node: Node, alpha: int, beta: int, depth: int) ->
         if not is_checked and not _is_worth_trying(search, node, move, alpha, depth):
             continue
         if uses_table:
-            prefetch(entry_for(search, likely_key_after(node.position, move)))
+            prefetch_child(search, node, move)
         child = descend(search, node, move)
         score = -quiescence(search, child, -beta, -alpha, depth - 1)
         if search.aborted:

@@ -50,6 +50,7 @@ def search_record(shapes: Shapes, move: Any, score: Any, **own: Any) -> np.dtype
         # The result so far.
         line=_line(move),
         score=score,
+        corrected_score=np.int64,  # alpha-beta's, as it chose by it: with correction history
         depth=np.int64,
         node_count=np.int64,
         seldepth=np.int64,

@@ -71,11 +71,12 @@ class SearchTeam:
         """A helper's line stands in if it is deeper and no worse."""
         if self.lines:
             return self.lines
-        best = self.main.result()
+        best = self.main
         for helper in self._helpers if not self._threads else ():
-            if helper.state.depth > best.depth and helper.state.score >= best.score:
-                best = helper.result()
-        return [best]
+            own, other = helper.state, best.state
+            if own.depth > other.depth and own.corrected_score >= other.corrected_score:
+                best = helper
+        return [best.result()]
 
     def stop(self) -> None:
         for each in self._all:

@@ -71,20 +71,17 @@ class Doubt:
     def __init__(self, search: Search) -> None:
         """`search` still holds the result for the move before."""
         self._search = search
-        self._earlier_score = self._recent_score = self._corrected_score()
+        self._earlier_score = self._recent_score = float(search.corrected_score)
         self._move, self._repeats, self._nodes = -1, 0, 0
 
     def after_depth(self) -> float:
-        search, score = self._search, self._corrected_score()
+        search, score = self._search, float(self._search.corrected_score)
         move, nodes = int(search.line.moves[0]), int(search.node_count)
         self._repeats = min(self._repeats + 1, len(_BY_REPEATS) - 1) if move == self._move else 0
         effort = int(search.best_move_nodes) / (nodes - self._nodes)  # the best move's share
         fall = (self._earlier_score + self._recent_score) / 2 - score
         self._move, self._nodes, self._recent_score = move, nodes, (self._recent_score + score) / 2
         return (1.9 - 1.3 * effort) * _BY_REPEATS[self._repeats] * min(max(1 + fall / 70, 0.8), 1.6)
-
-    def _corrected_score(self) -> float:
-        return float(self._search.score) + int(self._search.line.correction)
 
 
 def think(

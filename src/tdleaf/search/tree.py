@@ -4,6 +4,7 @@ from tdleaf.games.hooks import (
     KEY_RING,
     NO_MOVE,
     arrival_index,
+    likely_key_after,
     make_move,
     pass_turn,
     trace,
@@ -11,10 +12,11 @@ from tdleaf.games.hooks import (
 )
 from tdleaf.jit.binding import hook
 from tdleaf.jit.decorators import kernel
-from tdleaf.jit.intrinsics import neighbour, read_shared
+from tdleaf.jit.intrinsics import neighbour, prefetch, read_shared
 from tdleaf.search.history import piece_targets
 from tdleaf.search.scores import MATE, MAX_PLY
 from tdleaf.search.state import Line, Node, Search
+from tdleaf.search.transposition import entry_for
 
 
 @hook
@@ -26,6 +28,18 @@ def evaluate(search: Search, node: Node) -> int:
 @hook
 def forget_evaluation(search: Search, node: Node) -> None:
     """The node has a new position."""
+
+
+@hook
+def prefetch_evaluation(search: Search, key: int) -> None:
+    """The position with this key will soon be evaluated."""
+
+
+@kernel
+def prefetch_child(search: Search, node: Node, move: int) -> None:
+    key = likely_key_after(node.position, move)
+    prefetch(entry_for(search, key))
+    prefetch_evaluation(search, key)
 
 
 @kernel
