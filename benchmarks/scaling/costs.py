@@ -12,6 +12,7 @@ import psutil
 
 from tdleaf.actors.specs import RolloutSpec
 from tdleaf.actors.worker import Setup, Worker
+from tdleaf.arena.ladder.rungs import fixed_chess_net
 from tdleaf.cluster.connection import connected
 from tdleaf.config.schema import Config
 from tdleaf.games.interface import load_game
@@ -21,7 +22,6 @@ from tdleaf.learner.optimisers import UPDATE, new_optimiser, step_block
 from tdleaf.learner.replay import Replay
 from tdleaf.learner.updates import shard_of
 from tdleaf.models.interface import Model
-from tdleaf.models.lookup import read_model
 from tdleaf.models.parameters import dequantise
 from tdleaf.search.limits import Limit
 from tdleaf.storage.container import Format
@@ -61,14 +61,14 @@ class RayCosts:
 
 @functools.cache
 def model_of_widths(width: int, attack_width: int) -> Model:
-    """The shipped net, cut down or with idle units added, to play games at that size's speed."""
-    shipped = read_model()
+    """A trained net, cut down or with idle units added, to play games at that size's speed."""
+    trained = fixed_chess_net()
     sizes = {"width": width, "attack_width": attack_width}
-    architecture, tensors = shipped.architecture.model_copy(update=sizes), {}
+    architecture, tensors = trained.architecture.model_copy(update=sizes), {}
     for name, spec in architecture.tensors.items():
         tensors[name] = np.zeros(spec.dimensions, np.int16)
-        if name in shipped.tensors:
-            kept = shipped.tensors[name][..., : spec.dimensions[-1]]
+        if name in trained.tensors:
+            kept = trained.tensors[name][..., : spec.dimensions[-1]]
             tensors[name][..., : kept.shape[-1]] = kept
     return Model(architecture, tensors)
 

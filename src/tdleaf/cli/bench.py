@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 import chess
 
+from tdleaf.arena.ladder.rungs import fixed_chess_net
 from tdleaf.arena.openings import openings
 from tdleaf.arena.players.spec import PlayerSpec, find_program, program_at
 from tdleaf.arena.referee import Referee, player_for
@@ -126,7 +127,7 @@ def _train_through_ray(settings: dict[str, int]) -> tuple[dict[str, Any], Model]
 
 def _positions() -> list[chess.Board]:
     """From opening to endgame, and the same whatever model is timed."""
-    player = player_for(PlayerSpec("shipped", Limit(nodes=2000), read_model()))
+    player = player_for(PlayerSpec("fixed", Limit(nodes=2000), fixed_chess_net()))
     referee, boards = Referee(player.engine), []
     for _, board in zip(range(_GAMES), openings(load_game("chess"), None, seed=0), strict=False):
         referee.play(player, player, board, _UP_TO_PLY)

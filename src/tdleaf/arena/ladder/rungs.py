@@ -11,6 +11,7 @@ from safetensors.numpy import load_file
 from tdleaf.arena.players.spec import PlayerSpec
 from tdleaf.games.interface import load_game
 from tdleaf.models.file import read_model_file
+from tdleaf.models.interface import Model
 from tdleaf.rating.scale import EloScale
 from tdleaf.search.limits import Limit
 
@@ -47,3 +48,8 @@ class Ladder:
 def stored_ladder(game: str) -> Ladder:
     folder = Path(__file__).with_name(game)
     return Ladder(game, folder, json.loads((folder / SCALE_FILE).read_bytes())["players"])
+
+
+def fixed_chess_net() -> Model:
+    """A trained net to take timings with. Unlike the shipped model, it is never replaced."""
+    return read_model_file(stored_ladder("chess").folder / "nets" / "10_minutes.safetensors")

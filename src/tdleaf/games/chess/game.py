@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from tdleaf.games.base import BaseGame
 from tdleaf.games.chess.costs import PROBE_SECONDS
 from tdleaf.games.chess.defaults import RECIPE, usual_settings
-from tdleaf.models.lookup import read_model
 from tdleaf.models.nnue.architecture import Nnue
 from tdleaf.models.tables.architecture import Tables, material_model
 
@@ -49,8 +48,9 @@ class Chess(BaseGame):
 
     def speed(self) -> float:
         from tdleaf.actors.timing import time_games
+        from tdleaf.arena.ladder.rungs import fixed_chess_net
 
-        return PROBE_SECONDS / time_games(read_model(), depth=3).a_game
+        return PROBE_SECONDS / time_games(fixed_chess_net(), depth=3).a_game
 
     def check(self, config: Config, is_local: bool) -> None:
         from tdleaf.games.chess.training_book import drawn_openings
