@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import socket
 import subprocess
 import sys
@@ -105,3 +106,10 @@ def fake_engine(behaviour):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def documented(function="evaluate"):
+    """A function from the reference code in docs/formats.md."""
+    page, names = (ROOT / "docs" / "formats.md").read_text(encoding="utf-8"), {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    return names[function]

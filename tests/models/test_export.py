@@ -16,13 +16,7 @@ from tdleaf.models.export import exported
 from tdleaf.models.insight import Insight
 from tdleaf.models.lookup import read_model
 from tdleaf.models.nnue.architecture import Nnue
-from tests.helpers import ATTACK_NET, ROOT, boards, noisy_model, random_game
-
-
-def documented(function="evaluate"):
-    page, names = (ROOT / "docs" / "formats.md").read_text(encoding="utf-8"), {}
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
-    return names[function]
+from tests.helpers import ATTACK_NET, boards, documented, noisy_model, random_game
 
 
 @pytest.mark.parametrize(("king_buckets", "attack_width"), [(0, 0), (2, 0), (4, 32), (8, 96)])

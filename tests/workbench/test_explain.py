@@ -10,16 +10,17 @@ import pytest
 import tdleaf
 from tdleaf.cli.commands.workbench import explain
 from tdleaf.models.parameters import dequantise
-from tests.helpers import LINEAR, NET, noisy_model
+from tests.helpers import LINEAR, NET, documented, noisy_model
 
 GAME = "1. e4 e5 2. Nf3 d6 3. d4 Bg4 4. dxe5 Bxf3 5. Qxf3 dxe5 6. Bc4 Nf6 7. Qb3 Qe7"
+facts = documented("facts")
 
 
 def value(model, weights, fen):
-    """J for White, by docs/formats.md, in float64. The net has one king bucket."""
+    """J for White, by docs/formats.md, in float64. A net has attack inputs and one king bucket."""
     board = chess.Board(fen)
-    sums = []
-    for view in (board, board.mirror()) if board.turn else (board.mirror(), board):
+    views, sums = (board, board.mirror()) if board.turn else (board.mirror(), board), []
+    for view in views:
         flip = 7 * (model.architecture.is_nnue and view.king(chess.WHITE) % 8 >= 4)
         rows = [
             (2 * piece.piece_type - 1 - piece.color) * 64 + (square ^ flip)
@@ -29,6 +30,12 @@ def value(model, weights, fen):
     if model.architecture.is_nnue:
         bucket = (len(board.piece_map()) - 1) // 4
         output = (np.clip(sums, 0, 1) ** 2 * weights["outputs"][bucket]).sum()
+        attacks = sum(
+            weights["attack_inputs"][subject, side, first, second]
+            for side, view in enumerate(views)
+            for subject, first, second in facts(view)
+        )
+        output += np.clip(attacks, 0, 1) ** 2 @ weights["attack_outputs"][bucket]
     else:
         pieces = board.piece_map().values()
         phase, bucket = min(sum((0, 0, 1, 1, 2, 4, 0)[each.piece_type] for each in pieces), 24), 0
