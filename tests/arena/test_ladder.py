@@ -21,7 +21,7 @@ def test_every_strength_on_the_ladder_has_two_rungs_within_25_to_75_percent():
     elos = np.array(list(CHESS.scale().rungs.values()))
     assert (elos[0], np.all(np.diff(elos) > 0)) == (0, True)
     assert np.diff(elos).max() <= 400 * np.log10(3)
-    assert elos[-1] > tdleaf.rate("shipped", margin=100).elo_high + 400
+    assert elos[-1] > tdleaf.rate("shipped", margin=50).elo_high + 400
 
 
 def test_two_ratings_differ_as_a_direct_match_says():

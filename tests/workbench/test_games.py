@@ -101,14 +101,14 @@ def test_games_for_another_rule_are_refused():
 
 def test_the_analysis_example_finds_the_shipped_model_calibrated(capsys):
     example = runpy.run_path(str(EXAMPLES / "analysis.py"))
-    games = tdleaf.selfplay(games=100, depth=2)
+    games = tdleaf.selfplay(games=400, depth=2)
     bands = example["calibration"](games.to_pandas())
     assert bands.result.is_monotonic_increasing
     assert (bands.result - bands.value).abs().max() < 0.3
     Path("run/games").mkdir(parents=True)
     games.to_parquet("run/games/0.parquet")
     example["main"]("run")
-    assert capsys.readouterr().out.startswith("100 games")
+    assert capsys.readouterr().out.startswith("400 games")
 
 
 def test_the_examples_are_short():
