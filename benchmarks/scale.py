@@ -19,6 +19,7 @@ from pathlib import Path
 from scaling.costs import RayCosts, learner_costs, model_of_widths, ray_costs
 from scaling.simulation import Outcome, Simulation
 
+from tdleaf.arena.ladder.rungs import fixed_chess_net
 from tdleaf.config.build import build_config
 from tdleaf.config.forecast import MOST_LEARNER_CORES, Machine
 from tdleaf.config.schedules import value_at
@@ -102,7 +103,7 @@ def main() -> None:
     parser.add_argument("--real", action="store_true", help="train on this machine")
     parser.add_argument("--minutes", type=float, help="default: 10, or 1 for real runs")
     options = parser.parse_args()
-    ray = ray_costs(read_model())
+    ray = ray_costs(fixed_chess_net())
     driver, trip = (1e3 * (fixed + 100 * each) for fixed, each in (ray.driver, ray.trip))
     print(
         f"A batch of 100 games costs the driver {driver:.1f} ms, and its actor {trip:.1f} ms. "
