@@ -5,7 +5,7 @@ import pytest
 
 import tdleaf
 from tdleaf.arena.ladder.games import fingerprint
-from tdleaf.arena.ladder.rungs import SCALE_FILE
+from tdleaf.arena.ladder.rungs import SCALE_FILE, fixed_chess_net
 from tests.helpers import CHESS, fake_engine
 from tests.helpers import tdleaf as command
 
@@ -24,9 +24,12 @@ def test_every_strength_on_the_ladder_has_two_rungs_within_25_to_75_percent():
     assert elos[-1] > tdleaf.rate("shipped", margin=50).elo_high + 400
 
 
-def test_two_ratings_differ_as_a_direct_match_says():
-    weaker, stronger = (tdleaf.rate("shipped", margin=50, nodes=nodes) for nodes in (100, 500))
-    match = tdleaf.match("shipped", "shipped", nodes=500, nodes_b=100, games=200)
+@pytest.mark.parametrize("name", ["fixed", "shipped"])
+def test_two_ratings_differ_as_a_direct_match_says(name):
+    """The weaker net is rated where intervals are narrower, so it is the stricter check."""
+    model = tdleaf.Player(fixed_chess_net()) if name == "fixed" else name
+    weaker, stronger = (tdleaf.rate(model, margin=50, nodes=nodes) for nodes in (100, 500))
+    match = tdleaf.match(model, model, nodes=500, nodes_b=100, games=200)
     assert match.elo_low > 100
     assert stronger.elo_low - weaker.elo_high < match.elo < stronger.elo_high - weaker.elo_low
 
