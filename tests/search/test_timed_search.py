@@ -3,6 +3,7 @@ import pytest
 
 from tdleaf.games.chess.rules.notation import game_from_board
 from tdleaf.models.lookup import read_model
+from tdleaf.search.scores import MATE
 from tdleaf.search.searcher import Searcher
 from tdleaf.search.team import SearchTeam
 from tdleaf.search.time_management import Doubt
@@ -31,16 +32,21 @@ def test_a_move_gets_more_time_when_the_search_is_unsure_of_it():
 
 
 @pytest.mark.parametrize(
-    ("depth", "score", "corrected", "stands_in"),
-    [(6, -500, 10, True), (6, 500, 9, False), (5, 500, 500, False)],
+    ("own_score", "depth", "score", "stands_in"),
+    [
+        (0, 6, -500, True),
+        (0, 5, 500, False),
+        (0, 4, MATE - 9, True),
+        (MATE - 9, 6, 500, False),
+        (MATE - 9, 6, MATE - 11, False),
+    ],
 )
-def test_a_helper_stands_in_if_deeper_and_no_worse(depth, score, corrected, stands_in):
+def test_a_helper_stands_in_if_deeper_or_with_a_quicker_mate(own_score, depth, score, stands_in):
     team = SearchTeam(read_model("material"), hash_mb=1, threads=2)
     team.prepare(depth=5, nodes=None, moves=[], selective=True)
     team.begin(game_from_board(chess.Board()))
     team.main.finish()
     team.end()
-    main, helper = team.main.state, team._helpers[0].state
-    main.score, main.corrected_score = 0, 10
-    helper.depth, helper.score, helper.corrected_score = depth, score, corrected
-    assert team.results()[0].score == (score if stands_in else 0)
+    helper = team._helpers[0].state
+    team.main.state.score, helper.line_depth, helper.score = own_score, depth, score
+    assert team.results()[0].score == (score if stands_in else own_score)

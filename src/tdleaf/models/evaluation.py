@@ -41,8 +41,6 @@ from tdleaf.models.tables.head import tapered_score
 
 Weights: TypeAlias = Record
 MAX_EVALUATION = 20_000
-NOT_CACHED = MAX_EVALUATION + 1
-_CACHED = 1 << 18
 
 
 def weights_record(layout: np.dtype, step: np.dtype, piece_squares: int) -> np.dtype:
@@ -55,7 +53,6 @@ def weights_record(layout: np.dtype, step: np.dtype, piece_squares: int) -> np.d
         attack_outputs=(np.int16, MAX_BUCKETS * MAX_ATTACK_WIDTH),
         attack_accumulator=(np.int16, MAX_ATTACK_WIDTH),
         facts=FACTS,
-        cache=(np.int64, _CACHED),  # the high bits of a position's key, above its score
         offsets=(np.int16, MAX_BUCKETS),
         layout=layout,
         stride=np.uint16,  # the width, rounded up to whole vectors
@@ -72,7 +69,7 @@ def set_weights(weights: Weights, model: Model) -> None:
     assert isinstance(architecture, PieceSquareArchitecture)
     architecture.fill_layout(weights.layout)
     stride = weights.stride = architecture.width + -architecture.width % SHORTS
-    weights.bias[:], weights.cache[:], weights.evaluator_size = 0, 0, architecture.evaluator_size
+    weights.bias[:], weights.evaluator_size = 0, architecture.evaluator_size
     for name, tensor in model.tensors.items():
         if name == "inputs":
             rows, width = tensor.shape
@@ -149,17 +146,6 @@ def output_score(weights: Weights, position: Position, own: np.ndarray, other: n
     if weights.evaluator_size:
         score += _evaluator_score(weights, position)
     return max(-MAX_EVALUATION, min(score + weights.offsets[bucket], MAX_EVALUATION))
-
-
-@kernel
-def cached_score(weights: Weights, slot: int, key: int) -> int:
-    entry = weights.cache[slot]
-    return (entry & 0xFFFF) - MAX_EVALUATION if (entry ^ key) >> 16 == 0 else NOT_CACHED
-
-
-@kernel
-def cache_score(weights: Weights, slot: int, key: int, score: int) -> None:
-    weights.cache[slot] = key & ~0xFFFF | score + MAX_EVALUATION
 
 
 @subroutine

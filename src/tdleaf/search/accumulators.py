@@ -2,21 +2,18 @@
 
 from tdleaf.games.hooks import NO_MOVE
 from tdleaf.jit.decorators import kernel
-from tdleaf.jit.intrinsics import neighbour, prefetch_at
+from tdleaf.jit.intrinsics import neighbour, prefetch
 from tdleaf.models.board_hooks import moves_two_pieces
 from tdleaf.models.evaluation import (
-    NOT_CACHED,
-    cache_score,
-    cached_score,
     copy_accumulator,
     output_score,
     perspective_of,
     refresh_accumulator,
     update_accumulator,
 )
+from tdleaf.search.evaluation_cache import cache_score, cached_score, slot_for
+from tdleaf.search.scores import NO_SCORE
 from tdleaf.search.state import Node, Search
-
-_NEAR_SLOTS = 1 << 13
 
 
 @kernel
@@ -29,10 +26,8 @@ def forget_evaluation(search: Search, node: Node) -> None:
 @kernel
 def evaluate(search: Search, node: Node) -> int:
     """Each iteration, and the next move's search, meet many of the same positions again."""
-    key = node.position.key
-    slot = _cache_slot(search, key)
-    score = cached_score(search.weights, slot, key)
-    if score != NOT_CACHED:
+    score = cached_score(search, node.position.key)
+    if score != NO_SCORE:
         return score
     for side in range(2):
         _update_accumulators(search, node, side)
@@ -40,20 +35,13 @@ def evaluate(search: Search, node: Node) -> int:
     score = output_score(
         search.weights, node.position, node.accumulators[side], node.accumulators[side ^ 1]
     )
-    cache_score(search.weights, slot, key, score)
+    cache_score(search, node.position.key, score)
     return score
 
 
 @kernel
 def prefetch_evaluation(search: Search, key: int) -> None:
-    prefetch_at(search.weights.cache, _cache_slot(search, key))
-
-
-@kernel
-def _cache_slot(search: Search, key: int) -> int:
-    """Small searches, which have a small table, keep to a part that stays close to the CPU."""
-    slots = len(search.weights.cache)
-    return key & (slots if search.table_size > 2 * slots else _NEAR_SLOTS) - 1
+    prefetch(slot_for(search, key))
 
 
 @kernel

@@ -242,4 +242,4 @@ def _report(search: Search, move: int, child: Node, score: int, nodes: int) -> N
     """An exact score at the root stands, even if its iteration is never finished."""
     update_pv(search.line, move, child.line)
     search.score, search.corrected_score = score - search.line.correction, score
-    search.best_move_nodes = nodes
+    search.best_move_nodes, search.line_depth = nodes, search.root_depth

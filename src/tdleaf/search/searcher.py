@@ -10,6 +10,7 @@ from tdleaf.games.hooks import GameState
 from tdleaf.games.interface import load_game
 from tdleaf.jit.records import aligned_zeros, new
 from tdleaf.models.interface import Model
+from tdleaf.search.evaluation_cache import NEAR_SLOTS, SLOTS
 from tdleaf.search.hooks import begin, clear_search, deepen, evaluate_root
 from tdleaf.search.scores import MAX_DEPTH, moves_to_mate
 from tdleaf.search.transposition import ENTRY
@@ -37,12 +38,14 @@ class Searcher:
     def __init__(
         self, model: Model, hash_mb: float = DEFAULT_HASH_MB, sharing: "Searcher | None" = None
     ) -> None:
-        """With `sharing`, it uses that searcher's transposition table."""
+        """With `sharing`, it uses that searcher's transposition table and evaluation cache."""
         self.engine = load_game(model.game).engine
         self.state, self._bound = new(self.engine.search), self.engine.bound
         entries = int(hash_mb * 2**20) // ENTRY.itemsize
         self._table: np.ndarray = sharing._table if sharing else aligned_zeros(entries, ENTRY)
         self.state.table_address, self.state.table_size = self._table.ctypes.data, len(self._table)
+        self._cache: np.ndarray = sharing._cache if sharing else np.zeros(SLOTS, np.int64)
+        self.state.cache_address, self.state.cache_size = self._cache.ctypes.data, SLOTS
         self.state.selective = self.state.quiescent = True
         self.set_limits()
         self.set_model(model)
@@ -51,6 +54,7 @@ class Searcher:
     def set_model(self, model: Model) -> None:
         """Call `new_game` before the next search: the table holds the old model's scores."""
         self.engine.set_weights(self.state.weights, model)
+        self._cache[:] = 0
 
     def set_limits(self, depth: int | None = None, nodes: int | None = None) -> None:
         self.state.max_depth = max(1, min(MAX_DEPTH if depth is None else depth, MAX_DEPTH))
@@ -61,6 +65,7 @@ class Searcher:
         """Use only as much of the table as small searches need, since each game clears it."""
         entries = min(1024 << min(int(self.state.max_depth), 20), 64 * int(self.state.max_nodes))
         self.state.table_size = min(max(entries, 1024), len(self._table))
+        self.state.cache_size = SLOTS if entries > 2 * SLOTS else NEAR_SLOTS
 
     def keep_to(self, moves: list[int]) -> None:
         """Search only these legal moves at the root, or all if there are none."""

@@ -45,6 +45,8 @@ def search_record(shapes: Shapes, move: Any, score: Any, **own: Any) -> np.dtype
         stop=(np.uint8, 1),
         table_address=np.int64,
         table_size=np.int64,
+        cache_address=np.int64,  # of evaluations
+        cache_size=np.int64,
         root_moves=(move, shapes.moves),  # if there are any, the search keeps to them
         root_move_count=np.int64,
         # The result so far.
@@ -84,6 +86,7 @@ def alpha_beta_record(shapes: Shapes) -> np.dtype:
         continuation_history=(np.int16, (targets + 1) * targets),
         keys=(np.int64, KEY_RING),
         root_depth=np.int64,
+        line_depth=np.int64,  # of the iteration that found the line, which may not have ended
         root_ply=np.int64,
         age=np.uint8,
     )

@@ -1,13 +1,14 @@
 """Several searchers at one position, for play and analysis. Training never uses more than one.
 
-All share one transposition table. Helpers search the same position on threads of their own, and
-what they store speeds up the main search (lazy SMP).
+All share one transposition table and one evaluation cache. Helpers search the same position on
+threads of their own, and what they store speeds up the main search (lazy SMP).
 """
 
 import threading
 
 from tdleaf.games.hooks import GameState
 from tdleaf.models.interface import Model
+from tdleaf.search.scores import DECISIVE
 from tdleaf.search.searcher import Searcher, SearchResult
 
 
@@ -68,15 +69,11 @@ class SearchTeam:
         return True
 
     def results(self) -> list[SearchResult]:
-        """A helper's line stands in if it is deeper and no worse."""
+        """A helper's line stands in if it is from a deeper search, or is a quicker mate."""
         if self.lines:
             return self.lines
-        best = self.main
-        for helper in self._helpers if not self._threads else ():
-            own, other = helper.state, best.state
-            if own.depth > other.depth and own.corrected_score >= other.corrected_score:
-                best = helper
-        return [best.result()]
+        stopped = [] if self._threads else self._helpers
+        return [max([self.main, *stopped], key=_trust_in).result()]
 
     def stop(self) -> None:
         for each in self._all:
@@ -87,3 +84,7 @@ class SearchTeam:
         self.stop()
         while self._threads:
             self._threads.pop().join()
+
+
+def _trust_in(searcher: Searcher) -> tuple[int, int]:
+    return max(int(searcher.state.score), DECISIVE - 1), int(searcher.state.line_depth)
