@@ -69,7 +69,8 @@ class SearchingActor:
         most_plies, play = batch.play.max_plies, self._engine.bound(play_batch)
         steps = np.empty(len(openings) * most_plies * max(batch.tree_nodes, 1), self._engine.step)
         games = Trajectories(steps, np.zeros(len(openings), EPISODE))
-        filled = play(self._player.search, self._referee.record, openings, most_plies, games)
+        search, record = self._player.search, self._referee.record
+        filled = play(search, record, openings, most_plies, batch.play.decided_score, games)
         return Trajectories(steps[:filled], games.episodes)
 
 

@@ -12,10 +12,18 @@ from tdleaf.jit.records import Record
 from tdleaf.search.hooks import clear_search
 from tdleaf.search.state import Search
 
+# One game in so many is never stopped as decided, so that high values still answer to results.
+_PLAYED_OUT = 7  # odd, since games take turns at which colour searches first
+
 
 @compiled
 def play_batch(
-    search: Search, record: GameRecord, openings: np.ndarray, max_plies: int, games: Trajectories
+    search: Search,
+    record: GameRecord,
+    openings: np.ndarray,
+    max_plies: int,
+    decided_score: int,
+    games: Trajectories,
 ) -> int:
     """Fill all of `games.episodes`, and as many of `games.steps` as it returns."""
     filled = 0
@@ -27,13 +35,26 @@ def play_batch(
         if search.sample.capacity:
             length = _play_for_nodes(search, record, max_plies, steps)
         else:
-            play_on(record, search, search, max_plies)
+            is_played_out = openings[index].number % _PLAYED_OUT == 0
+            _play_until_decided(search, record, max_plies, 0 if is_played_out else decided_score)
             length = record.plies
             for ply in range(length):
                 copy_record(record.steps[ply], steps[ply])
         summarise(record, steps[:length], games.episodes[index])
         filled += length
     return filled
+
+
+@compiled
+def _play_until_decided(search: Search, record: GameRecord, max_plies: int, decided: int) -> None:
+    """Both sides' searches must agree, since one alone may have missed a reply."""
+    while record.game.ending == ONGOING and record.plies < max_plies:
+        play_on(record, search, search, record.plies + 1)
+        if decided and record.plies >= 2:
+            earlier, later = record.steps[record.plies - 2], record.steps[record.plies - 1]
+            low, high = min(earlier.score, later.score), max(earlier.score, later.score)
+            if low >= decided or high <= -decided:
+                return
 
 
 @compiled

@@ -74,6 +74,21 @@ def test_games_are_cut_off_at_the_ply_limit():
     assert not episodes["terminated"].any()
 
 
+def test_six_decided_games_in_seven_stop_when_two_searches_agree():
+    whole = play(games=21).games.split(1)
+    cut = play(games=21, play=PlaySettings(decided_score=300)).games.split(1)
+    for number, (game, part) in enumerate(zip(whole, cut, strict=True)):
+        scores = game.steps["score"].astype(int)
+        leads = np.sign(scores) * (abs(scores) >= 300)
+        agreed = np.flatnonzero(leads[1:] * leads[:-1] == 1) + 2
+        length = agreed[0] if number % 7 and len(agreed) else len(scores)
+        assert part.steps["planes"].tolist() == game.steps["planes"][:length].tolist()
+        if length < len(scores):
+            assert not part.episodes["terminated"][0]
+            assert not part.steps["reward"].any()
+    assert sum(len(part.steps) for part in cut) < 0.7 * sum(len(game.steps) for game in whole)
+
+
 def test_sparring_sends_only_the_learners_own_leaves():
     games = play(opponents=(fake_engine("calm"),), games=4).games
     assert [set(game.steps["player"]) for game in games.split(1)] == [{0}, {0}, {1}, {1}]

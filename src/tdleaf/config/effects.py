@@ -15,6 +15,7 @@ from tdleaf.search.scores import MAX_DEPTH
 def idle_settings(config: Config) -> dict[str, str]:
     """Each setting that cannot change this run, with what it needs in order to."""
     kind, td, taken = config.model.kind, config.td, target_arguments(config.td.target)
+    game = load_game(config.game)
     rules = [
         ("n" not in taken, "td.target = 'n-step', or a function that takes n", ["td.n"]),
         ("lam" not in taken, "td.target = 'lambda', or a function that takes lam", ["td.lambda"]),
@@ -36,6 +37,11 @@ def idle_settings(config: Config) -> dict[str, str]:
                 "learner.threads",
                 "learner.shards",
             ],
+        ),
+        (
+            td.rule == "treestrap" or config.sparring.opponents or not game.uses_alpha_beta,
+            "self-play with alpha-beta search, and a td.rule other than 'treestrap'",
+            ["play.decided_score"],
         ),
         (not config.play.book, "play.book", ["play.book_openings"]),
         (not config.keep.formats, "keep.formats", ["keep.every"]),
@@ -64,7 +70,7 @@ def idle_settings(config: Config) -> dict[str, str]:
         ),
     ]
     idle = {key: needed for is_idle, needed, keys in rules if is_idle for key in keys}
-    return idle | dict.fromkeys(load_game(config.game).idle_settings(), "another game")
+    return idle | dict.fromkeys(game.idle_settings(), "another game")
 
 
 def check_effects(sources: Iterable[Source], configs: Iterable[Config]) -> None:

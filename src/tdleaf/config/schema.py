@@ -171,6 +171,8 @@ class PlaySettings(Section):
     """The most openings that are drawn from the book. Games take them in turn."""
     max_plies: int = Field(400, ge=2, le=MAX_PLIES, title="truncation limit")
     """A game is truncated here, and bootstraps from its last value."""
+    decided_score: int = Field(0, ge=0, le=20_000, title="adjudication threshold")
+    """Six games in seven are truncated once a side leads by so many centipawns. 0 is off."""
 
 
 class SparringSettings(Section):

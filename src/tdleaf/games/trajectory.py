@@ -24,7 +24,7 @@ EPISODE = np.dtype(
         ("length", np.int32),  # in steps
         ("plies", np.int16),
         ("result", np.int8),  # for the first player: 1, 0 or -1
-        ("terminated", np.bool_),  # false if it was truncated, at the limit of plies
+        ("terminated", np.bool_),  # false if it was truncated
         ("nodes", np.int64),
     ],
     align=True,
