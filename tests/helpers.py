@@ -1,5 +1,6 @@
 """What several test modules need: positions, models, games and the command line."""
 
+import gc
 import json
 import random
 import re
@@ -85,6 +86,13 @@ def tdleaf(*arguments, status=0, **options):
 
 def summary_of(folder):
     return json.loads((Path(folder) / "summary.json").read_text())
+
+
+def allocating_sets_off_a_full_collection():
+    """Python starts one once its long-lived objects have grown by a quarter."""
+    before = gc.get_stats()[2]["collections"]
+    _kept = [[] for _ in range(len(gc.get_objects()) // 2 + 200_000)]
+    return gc.get_stats()[2]["collections"] > before
 
 
 def wait_for(condition, seconds=120):

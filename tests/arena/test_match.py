@@ -13,7 +13,7 @@ from tdleaf.arena.players.spec import find_program, player_spec
 from tdleaf.models.lookup import SHIPPED
 from tdleaf.search.limits import Limit
 from tdleaf.search.searcher import Searcher
-from tests.helpers import fake_engine, needs
+from tests.helpers import allocating_sets_off_a_full_collection, fake_engine, needs
 from tests.helpers import tdleaf as command
 
 
@@ -25,6 +25,17 @@ def games_in(path):
 def test_a_player_draws_level_with_itself():
     result = tdleaf.match("material", "material", games=20, depth=2)
     assert (result.pairs, result.wins, result.elo) == ([0, 0, 10, 0, 0], result.losses, 0)
+
+
+def test_no_full_garbage_collection_can_fall_on_a_clock():
+    collected = []
+
+    def allocate(_=None):
+        collected.append(allocating_sets_off_a_full_collection())
+
+    tdleaf.match("material", "random", games=2, depth=1, clock="60", on_pair=allocate)
+    allocate()
+    assert collected == [False, True]
 
 
 def test_the_pgn_tells_the_same_story_as_python_chess():

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from tdleaf.models.tables.architecture import material_model
 from tdleaf.search.time_management import time_limits_for
 from tdleaf.uci.server import UciEngine
-from tests.helpers import STARTS, random_game, wait_for
+from tests.helpers import STARTS, allocating_sets_off_a_full_collection, random_game, wait_for
 
 MATE_IN_TWO = "5r1k/6pp/7N/8/8/1Q6/8/6K1 w - - 0 1"
 
@@ -41,6 +41,14 @@ def converse(script):
 
 def best_moves(text):
     return re.findall(r"^bestmove (\S+)", text, re.MULTILINE)
+
+
+def test_no_full_garbage_collection_can_fall_on_the_clock():
+    def script(_):
+        yield "isready"
+        assert not allocating_sets_off_a_full_collection()
+
+    assert converse(script) == "readyok\n"
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from tdleaf.jit.cache import compile_lock
 from tdleaf.models.interface import Model
 from tdleaf.models.lookup import read_model
 from tdleaf.search.team import SearchTeam
+from tdleaf.system.garbage import no_full_collections
 from tdleaf.system.version import code_digest
 from tdleaf.uci.go import UciSearch
 from tdleaf.uci.options import Options, declarations, parsed_option
@@ -35,6 +36,7 @@ class UciEngine:
         self._search: UciSearch | None = None
         self._team: SearchTeam | None = None  # made late: `uci` must not wait for the compiler
 
+    @no_full_collections()
     def serve(self, lines: Iterable[str]) -> None:
         """Until `quit`, or the end of the input and of any search that has a limit."""
         commands: dict[str, Callable[[str], None]] = {

@@ -19,6 +19,7 @@ from tdleaf.errors import TdleafError
 from tdleaf.games.chess.formats.books import read_book
 from tdleaf.games.chess.formats.pgn_writer import PgnFile
 from tdleaf.games.interface import load_game
+from tdleaf.system.garbage import no_full_collections
 from tdleaf.system.resources import usable_cores
 from tdleaf.system.version import code_digest
 
@@ -48,7 +49,7 @@ def play_match(
         started = time.monotonic() - result.seconds
         threads = range(min(match.threads or usable_cores(), match.pair_count))
         pairings = [Pairing(match.a, match.b, wants_pgn=pgn is not None) for _ in threads]
-        with closing(Parallel(pairings)) as parallel:
+        with closing(Parallel(pairings)) as parallel, no_full_collections():
             for played in parallel.map(lambda pairing, job: pairing.play(*job), remaining):
                 pair = dataclasses.replace(played, ended_at=time.monotonic() - started)
                 if pgn:
