@@ -6,7 +6,7 @@ from tdleaf.actors.openings import open_game
 from tdleaf.arena.game_loop import GameRecord, clear_moves, play_on
 from tdleaf.games.hooks import ONGOING, points
 from tdleaf.games.trajectory import NOTHING, Trajectories
-from tdleaf.jit.decorators import compiled
+from tdleaf.jit.decorators import compiled, kernel
 from tdleaf.jit.intrinsics import copy_record
 from tdleaf.jit.records import Record
 from tdleaf.search.hooks import clear_search
@@ -32,41 +32,40 @@ def play_batch(
         clear_moves(record)
         clear_search(search)
         steps = games.steps[filled:]
-        if search.sample.capacity:
-            length = _play_for_nodes(search, record, max_plies, steps)
-        else:
-            is_played_out = openings[index].number % _PLAYED_OUT == 0
-            _play_until_decided(search, record, max_plies, 0 if is_played_out else decided_score)
-            length = record.plies
-            for ply in range(length):
-                copy_record(record.steps[ply], steps[ply])
+        is_played_out = openings[index].number % _PLAYED_OUT == 0
+        length = _play_game(search, record, max_plies, 0 if is_played_out else decided_score, steps)
         summarise(record, steps[:length], games.episodes[index])
         filled += length
     return filled
 
 
 @compiled
-def _play_until_decided(search: Search, record: GameRecord, max_plies: int, decided: int) -> None:
-    """Both sides' searches must agree, since one alone may have missed a reply."""
-    while record.game.ending == ONGOING and record.plies < max_plies:
-        play_on(record, search, search, record.plies + 1)
-        if decided and record.plies >= 2:
-            earlier, later = record.steps[record.plies - 2], record.steps[record.plies - 1]
-            low, high = min(earlier.score, later.score), max(earlier.score, later.score)
-            if low >= decided or high <= -decided:
-                return
-
-
-@compiled
-def _play_for_nodes(search: Search, record: GameRecord, max_plies: int, steps: np.ndarray) -> int:
-    """For TreeStrap, whose steps are the interior nodes of every search."""
+def _play_game(
+    search: Search, record: GameRecord, max_plies: int, decided_score: int, steps: np.ndarray
+) -> int:
+    """It returns how many of `steps` it filled: one a ply, or TreeStrap's interior nodes."""
     length = 0
     while record.game.ending == ONGOING and record.plies < max_plies:
         play_on(record, search, search, record.plies + 1)
         for place in range(search.sample.count):
             copy_record(search.sample.steps[place], steps[length])
             length += steps[length].bound != NOTHING
-    return length
+        if decided_score and _is_decided(record, decided_score):
+            break
+    if search.sample.capacity:
+        return length
+    for ply in range(record.plies):  # only now, since a step records the reply to it
+        copy_record(record.steps[ply], steps[ply])
+    return record.plies
+
+
+@kernel
+def _is_decided(record: GameRecord, lead: int) -> bool:
+    """Both sides' searches must agree, since one alone may have missed a reply."""
+    if record.plies < 2:
+        return False
+    earlier, later = record.steps[record.plies - 2].score, record.steps[record.plies - 1].score
+    return min(earlier, later) >= lead or max(earlier, later) <= -lead
 
 
 @compiled

@@ -89,6 +89,12 @@ def test_six_decided_games_in_seven_stop_when_two_searches_agree():
     assert sum(len(part.steps) for part in cut) < 0.7 * sum(len(game.steps) for game in whole)
 
 
+def test_treestrap_stops_the_same_decided_games():
+    rules = PlaySettings(decided_score=300)
+    plies = [play(play=rules, tree_nodes=nodes).games.episodes["plies"] for nodes in (0, 8)]
+    assert plies[0].tolist() == plies[1].tolist() != play().games.episodes["plies"].tolist()
+
+
 def test_sparring_sends_only_the_learners_own_leaves():
     games = play(opponents=(fake_engine("calm"),), games=4).games
     assert [set(game.steps["player"]) for game in games.split(1)] == [{0}, {0}, {1}, {1}]

@@ -113,7 +113,7 @@ def run_from(*assignments, file=None):
         "rounds.games=32 optimiser.games=64",
         "yardstick.checks=0 yardstick.share=0.1",
         "search.depth=1 search.nodes=500",
-        "td.rule=treestrap play.decided_score=500",
+        "game=2048 play.decided_score=500",
     ],
 )
 def test_a_typed_setting_that_does_nothing_is_refused(assignments):

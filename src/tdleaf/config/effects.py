@@ -39,8 +39,8 @@ def idle_settings(config: Config) -> dict[str, str]:
             ],
         ),
         (
-            td.rule == "treestrap" or config.sparring.opponents or not game.uses_alpha_beta,
-            "self-play with alpha-beta search, and a td.rule other than 'treestrap'",
+            config.sparring.opponents or not game.uses_alpha_beta,
+            "self-play with alpha-beta search",
             ["play.decided_score"],
         ),
         (not config.play.book, "play.book", ["play.book_openings"]),
