@@ -6,7 +6,7 @@ from tdleaf.actors.openings import open_game
 from tdleaf.arena.game_loop import GameRecord, clear_moves, play_on
 from tdleaf.games.hooks import ONGOING, points
 from tdleaf.games.trajectory import NOTHING, Trajectories
-from tdleaf.jit.decorators import compiled, kernel
+from tdleaf.jit.decorators import compiled, inlined, kernel
 from tdleaf.jit.intrinsics import copy_record
 from tdleaf.jit.records import Record
 from tdleaf.search.hooks import clear_search
@@ -39,7 +39,7 @@ def play_batch(
     return filled
 
 
-@compiled
+@inlined  # each compiled caller of the search takes ten seconds to build
 def _play_game(
     search: Search, record: GameRecord, max_plies: int, decided_score: int, steps: np.ndarray
 ) -> int:
