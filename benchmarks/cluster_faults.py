@@ -1,4 +1,4 @@
-"""Does a run on a breaking cluster end with the weights of an undisturbed local run?
+"""Does a run on a breaking cluster end with the weights of an undisturbed run in one process?
 
 Starts a head and workers as real `ray start` nodes, each in a network namespace of its own, with
 token authentication on. It needs Linux and iproute2. It first moves into private network, mount and
@@ -8,7 +8,6 @@ process namespaces, so no packet leaves and no process or interface is left behi
 """
 
 import argparse
-import json
 import os
 import random
 import secrets
@@ -21,18 +20,31 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 import tdleaf
+from tdleaf.config.build import build_config
+from tdleaf.config.sources import merge, sources_from
 from tdleaf.jit.cache import CACHE
 from tdleaf.tracking.events import EventLog
+from tdleaf.training import run as training
+from tdleaf.training.folder import read_summary
+from tdleaf.training.inline import run_inline
 
 BIN = Path(sys.executable).parent
 HOSTS = {name: f"10.77.0.{number}" for number, name in enumerate(["head", "w1", "w2", "w3"], 1)}
 HEAD = f"{HOSTS['head']}:6379"
 RECOVERY_SECONDS = 15
 MESSAGE_SECONDS = 30
+SETTINGS = {
+    "seed": 11,
+    "learner.threads": 2,
+    "checkpoint.seconds": 1,
+    "replay.positions": 300_000,
+    "search.depth": 4,
+}
 
 
 def ip(command: str) -> None:
@@ -135,16 +147,14 @@ class Lab:
 
 
 class Run:
-    def __init__(self, lab: Lab, name: str, games: int, threads: int = 2) -> None:
+    def __init__(self, lab: Lab, name: str, games: int) -> None:
         self.lab, self.name, self.folder = lab, name, lab.folder / name
-        self.flags = ["--games", games, "--seed", 11, "--out", self.folder]
-        self.flags += ["--set", f"learner.threads={threads}"]
-        for setting in ("checkpoint.seconds=1", "replay.positions=300000", "search.depth=4"):
-            self.flags += ["--set", setting]
+        self.settings = SETTINGS | {"games": games}
 
     def launch(self, *where: str, **environment: str) -> subprocess.Popen[bytes]:
         has_begun = (self.folder / "config.toml").exists()
-        command = ["resume", self.folder] if has_begun else ["train", *self.flags]
+        flags = [f"--set={key}={value}" for key, value in self.settings.items()]
+        command = ["resume", self.folder] if has_begun else ["train", "--out", self.folder, *flags]
         self.driver = self.lab.start("head", self.name, "tdleaf", *command, *where, **environment)
         return self.driver
 
@@ -172,10 +182,31 @@ class Run:
             f"{fault}: training went on within {seconds:.1f} s",
         )
 
-    def weights(self) -> str:
-        if self.driver.wait(1800):
+    def stop_early(self) -> None:
+        """Once the job has trained beyond all that came before it."""
+        games = self.latest("games")
+        until(lambda: self.latest("games") > games, "more training")
+        command = ["resume", str(self.folder)]
+        driver = next(p for p in self.lab.processes("head") if p.cmdline()[-2:] == command)
+        driver.send_signal(signal.SIGINT)
+
+    def summary(self, status: str) -> dict[str, Any]:
+        self.driver.wait(1800)
+        if (summary := read_summary(self.folder))["status"] != status:
             sys.exit(f"FAILED: {self.name} said:\n{self.lab.said(self.name)}")
-        return json.loads((self.folder / "summary.json").read_text())["weights_sha256"]
+        return summary
+
+
+def undisturbed_weights(run: Run, games: int) -> str:
+    """After so many games of the same run, with no cluster and one learner thread."""
+    settings = run.settings | {"learner.threads": 1, "yardstick.checks": 0}
+    sources, folder = sources_from(None, ("the drill", settings)), run.lab.folder / "undisturbed"
+    folder.mkdir()
+    summary = run_inline(
+        training.Run(folder, build_config(sources), list(merge(sources))),
+        on_round=lambda report: report.stop() if report.metrics["games"] >= games else None,
+    )
+    return summary["weights_sha256"]
 
 
 def refusal(lab: Lab, case: str, message: str, address: str, **environment: str) -> None:
@@ -256,7 +287,7 @@ def head_restart(lab: Lab, run: Run) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--short", action="store_true", help="for CI: 3 driver kills, and no time limits"
+        "--short", action="store_true", help="for CI: 3 driver kills, an early stop, no time limits"
     )
     parser.add_argument("--games", type=int, help="enough to outlast the faults")
     options = parser.parse_args()
@@ -268,19 +299,22 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch:
         lab = Lab(Path(scratch), is_timed=not options.short)
-        local, run = Run(lab, "local", options.games, threads=1), Run(lab, "faults", options.games)
-        local.launch()
-        expected = local.weights()
-        print(f"The undisturbed local run: {expected}", flush=True)
+        run = Run(lab, "faults", options.games)
         refusals(lab)
         lab.start_node("w1")
         lab.start_node("w2")
         node_faults(lab, run)
         driver_kills(run, 3 if options.short else 20)
         head_restart(lab, run)
+        if options.short:
+            run.stop_early()
+        summary = run.summary("stopped" if options.short else "finished")
+        for host in list(lab.nodes):
+            lab.kill_node(host)
         check(
-            run.weights() == expected,
-            "the same weights after all that, a head restart and `ray job submit`",
+            summary["weights_sha256"] == undisturbed_weights(run, summary["games"]),
+            f"the same weights after all that, a head restart and `ray job submit`, "
+            f"at game {summary['games']:,}",
         )
 
 
