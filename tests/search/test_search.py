@@ -132,7 +132,6 @@ def test_limits_are_kept():
 
 
 @pytest.mark.slow
-@pytest.mark.second_lane
 def test_a_cpu_without_bmi2_or_avx_searches_the_same_tree():
     """In a new process twice over: recursion that is compiled wrongly fails only from the cache."""
     script = "import chess, tdleaf; print(tdleaf.load_model().search(chess.Board(), depth=9))"

@@ -132,7 +132,6 @@ def test_a_line_that_a_crash_cut_off_is_passed_over(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.second_lane
 def test_an_outage_stops_nothing_and_loses_nothing(monkeypatch, tmp_path):
     port = free_port()
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{port}")
