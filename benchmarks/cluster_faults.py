@@ -26,12 +26,12 @@ import psutil
 
 import tdleaf
 from tdleaf.config.build import build_config
-from tdleaf.config.sources import merge, sources_from
+from tdleaf.config.sources import sources_from
 from tdleaf.jit.cache import CACHE
 from tdleaf.tracking.events import EventLog
-from tdleaf.training import run as training
 from tdleaf.training.folder import read_summary
-from tdleaf.training.inline import run_inline
+from tdleaf.training.inline import train_inline
+from tdleaf.training.start import warm_up
 
 BIN = Path(sys.executable).parent
 HOSTS = {name: f"10.77.0.{number}" for number, name in enumerate(["head", "w1", "w2", "w3"], 1)}
@@ -191,8 +191,8 @@ class Run:
         driver.send_signal(signal.SIGINT)
 
     def summary(self, status: str) -> dict[str, Any]:
-        self.driver.wait(1800)
-        if (summary := read_summary(self.folder))["status"] != status:
+        has_failed = self.driver.wait(1800) and status == "finished"  # a stop exits with 1 too
+        if has_failed or (summary := read_summary(self.folder))["status"] != status:
             sys.exit(f"FAILED: {self.name} said:\n{self.lab.said(self.name)}")
         return summary
 
@@ -200,10 +200,9 @@ class Run:
 def undisturbed_weights(run: Run, games: int) -> str:
     """After so many games of the same run, with no cluster and one learner thread."""
     settings = run.settings | {"learner.threads": 1, "yardstick.checks": 0}
-    sources, folder = sources_from(None, ("the drill", settings)), run.lab.folder / "undisturbed"
-    folder.mkdir()
-    summary = run_inline(
-        training.Run(folder, build_config(sources), list(merge(sources))),
+    summary = train_inline(
+        sources_from(None, ("the drill", settings)),
+        run.lab.folder / "undisturbed",
         on_round=lambda report: report.stop() if report.metrics["games"] >= games else None,
     )
     return summary["weights_sha256"]
@@ -300,6 +299,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch:
         lab = Lab(Path(scratch), is_timed=not options.short)
         run = Run(lab, "faults", options.games)
+        # So that no compiling counts as a fault's time.
+        warm_up(build_config(sources_from(None, ("the drill", run.settings))))
         refusals(lab)
         lab.start_node("w1")
         lab.start_node("w2")

@@ -31,9 +31,11 @@ class InlineActor:
         return done
 
 
-def train_inline(sources: list[Source], folder: Path) -> dict[str, Any]:
+def train_inline(
+    sources: list[Source], folder: Path, on_round: OnRound | None = None
+) -> dict[str, Any]:
     folder.mkdir()
-    return run_inline(Run(folder, build_config(sources), list(merge(sources))))
+    return run_inline(Run(folder, build_config(sources), list(merge(sources))), on_round=on_round)
 
 
 def run_inline(
