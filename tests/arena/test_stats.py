@@ -61,7 +61,7 @@ def test_a_clean_sweep_still_has_an_interval():
     ("score", "draws", "pairs"), [(0.5, 0.3, 100), (0.55, 0.7, 200), (0.85, 0.15, 50)]
 )
 @pytest.mark.slow
-@pytest.mark.second_lane
+@pytest.mark.own_cache
 def test_the_interval_covers_the_truth(score, draws, pairs):
     matches = np.random.default_rng(1).multinomial(pairs, pair_chances(score, draws), size=1000)
     covered = np.mean([low <= score <= high for low, high in map(score_interval, matches.tolist())])
@@ -72,7 +72,7 @@ def test_the_interval_covers_the_truth(score, draws, pairs):
 @pytest.mark.parametrize("logistic", [False, True])
 @pytest.mark.parametrize(("truth", "mistake"), [(0, "H1"), (1, "H0")])
 @pytest.mark.slow
-@pytest.mark.second_lane
+@pytest.mark.own_cache
 def test_the_sequential_test_keeps_its_error_rates(logistic, truth, mistake):
     better = pair_chances(0.6, 0.4)
     normalised = 0.1 / math.sqrt(2 * better @ (SCORES - 0.6) ** 2) * 800 / math.log(10)

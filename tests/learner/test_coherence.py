@@ -10,7 +10,7 @@ from tdleaf.games.interface import load_game
 from tdleaf.models.patches import patches_of
 from tdleaf.models.stock.value_function import select_features
 
-pytestmark = [pytest.mark.slow, pytest.mark.second_lane]
+pytestmark = [pytest.mark.slow, pytest.mark.own_cache]
 
 
 def features_of(steps):

@@ -88,7 +88,7 @@ def test_a_wrong_path_or_name_is_noticed():
 
 
 @pytest.mark.slow
-@pytest.mark.second_lane
+@pytest.mark.own_cache
 def test_a_middle_lambda_is_best_on_the_random_walk(capsys):
     runpy.run_path(str(ROOT / "examples" / "random_walk.py"))["main"]()
     errors = dict(re.findall(r"λ = (\S+): least error (\S+),", capsys.readouterr().out))

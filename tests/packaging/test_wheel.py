@@ -13,7 +13,7 @@ import pytest
 
 from tests.helpers import ROOT, summary_of
 
-pytestmark = [pytest.mark.slow, pytest.mark.second_lane]
+pytestmark = [pytest.mark.slow, pytest.mark.own_cache]
 
 USERS_MODULES = ("actors", "cluster", "configs", "engine", "learner")
 SCRIPT = """

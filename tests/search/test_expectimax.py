@@ -9,7 +9,7 @@ from tests.games.oracles import slides, text_of
 
 TILES = [2, 2, 4, 8, 0, 4, 16, 8, 2, 32, 16, 0, 64, 4, 2, 128]
 
-pytestmark = [pytest.mark.slow, pytest.mark.second_lane]
+pytestmark = [pytest.mark.slow, pytest.mark.own_cache]
 
 
 @pytest.fixture(scope="module")

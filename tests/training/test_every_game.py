@@ -27,7 +27,7 @@ PUZZLES = {
     CONNECT_FOUR: ("1 7 1 7 1", {"1"}),
 }
 
-pytestmark = [pytest.mark.slow, pytest.mark.second_lane]
+pytestmark = [pytest.mark.slow, pytest.mark.own_cache]
 
 
 def settings_for(game):

@@ -14,7 +14,7 @@ from tests.helpers import tdleaf as command
 MODEL = "shipped-xiangqi"
 MATE_IN_ONE = "4k4/R8/1R7/9/9/9/9/9/9/3K5 w - - 0 1"
 
-pytestmark = [pytest.mark.slow, pytest.mark.second_lane]
+pytestmark = [pytest.mark.slow, pytest.mark.own_cache]
 
 
 def test_it_ships_in_under_five_megabytes_and_beats_counting_material():
