@@ -97,7 +97,8 @@ def test_a_trained_model_is_taken_on_gently():
         planned(games=3000),
         *(planned(games=games, model__init="shipped") for games in (3000, 200_000)),
     )
-    assert short.model.experience == tdleaf.load_model().model.origin["games"]
+    origin = tdleaf.load_model().model.origin
+    assert short.model.experience == origin["games"] + origin["started_from"]["games"]
     assert 5 * largest(short.optimiser.rate) < largest(long.optimiser.rate)
     assert largest(long.optimiser.rate) < largest(new.optimiser.rate)
     assert value_at(long.optimiser.rate, 0) == 0

@@ -81,3 +81,11 @@ def test_seeds_by_a_worked_example():
     spread = [Estimate(value, 1) for value in (90, 100, 110)]
     assert mean_over_seeds(spread) == pytest.approx((100, 4.303 * 10 / 3**0.5), rel=1e-3)
     assert mean_over_seeds([Estimate(100, 10)] * 4)[1] >= 5
+
+
+def test_a_rung_that_is_added_on_top_moves_no_win_rate():
+    """A lead of 400 Elo is odds of ten to one."""
+    rungs = {"weak": 0, "even": 400, "added": 800}
+    scale = SCALE.model_copy(update={"rungs": rungs, "extension": ["added"]})
+    assert scale.win_rate(400) == pytest.approx((10 / 11 + 1 / 2) / 2)
+    assert scale.nearest(900, 1) == ["added"]

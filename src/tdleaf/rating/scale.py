@@ -68,6 +68,8 @@ class EloScale(Scale):
     measure: ClassVar[str] = "elo"
 
     rungs: dict[str, float]  # Elo, by name
+    # Rungs that were added on top. They are left out of the win rate, which would move with them.
+    extension: list[str] = []
     most_pairs: int  # that can be played before an opening comes round again
     # [Elo, deviation]: how far a model's results against other models stray from what its results
     # against the rungs predict, as a standard deviation. No number of games narrows it.
@@ -89,7 +91,8 @@ class EloScale(Scale):
 
     def win_rate(self, elo: float) -> float:
         """The score to expect against a rung that is drawn at random."""
-        return fmean(score_of(elo - rung) for rung in self.rungs.values())
+        rungs = (rung for name, rung in self.rungs.items() if name not in self.extension)
+        return fmean(score_of(elo - rung) for rung in rungs)
 
 
 def in_words(figures: dict[str, Any]) -> str:

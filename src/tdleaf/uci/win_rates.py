@@ -3,7 +3,7 @@
 import math
 
 # A logistic fit to the shipped model's games against itself, by `benchmarks/win_rates.py`.
-_EVEN_SCORE, _SPREAD = 218, 106  # the centipawns at which half of the games are won
+_EVEN_SCORE, _SPREAD = 181, 98  # the centipawns at which half of the games are won
 
 
 def wdl(score: float) -> tuple[int, int, int]:
