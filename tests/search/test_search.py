@@ -144,8 +144,9 @@ def test_a_cpu_without_bmi2_or_avx_searches_the_same_tree():
     assert outputs[0] == outputs[1] == outputs[2] != b""
 
 
-def test_new_weights_leave_no_old_evaluation_behind():
-    models = [noisy_model(SHAPES[0], seed) for seed in (1, 2)]
+@pytest.mark.parametrize("shape", SHAPES[:2])
+def test_new_weights_leave_no_old_evaluation_behind(shape):
+    models = [noisy_model(shape, seed) for seed in (1, 2)]
     board, searcher = chess.Board(), Searcher(models[0])
     before = searcher.evaluate(board)
     searcher.set_model(models[1])

@@ -97,6 +97,11 @@ class Architecture(BaseModel):
     def settings(self) -> dict[str, Any]:
         """The `model` settings that give it."""
 
+    @property
+    def is_costly(self) -> bool:
+        """Whether an evaluation takes longer than to fetch one from a large cache."""
+        return False
+
     def weight_name(self, tensor: str, index: tuple[int, ...]) -> str:
         """What it stands for, in words."""
         return f"{tensor} {list(index)}"

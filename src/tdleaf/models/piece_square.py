@@ -56,6 +56,10 @@ class PieceSquareArchitecture(DenseArchitecture):
         return GEOMETRIES[self.game]
 
     @property
+    def is_costly(self) -> bool:
+        return bool(self.attack_width or self.evaluator)
+
+    @property
     @abstractmethod
     def own_tensors(self) -> dict[str, TensorSpec]: ...
 

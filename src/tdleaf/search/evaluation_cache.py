@@ -12,7 +12,7 @@ from tdleaf.search.scores import NO_SCORE
 from tdleaf.search.state import Search
 
 SLOTS = 1 << 18
-NEAR_SLOTS = 1 << 13  # for short searches: so few stay close to the CPU
+NEAR_SLOTS = 1 << 13  # for short searches and cheap models: so few stay close to the CPU
 _SCORE_BITS, _ZERO = 0xFFFF, 0x8000
 
 _read_slot = record_reader(record(word=(np.int64, 1)))

@@ -45,7 +45,7 @@ class Searcher:
         self._table: np.ndarray = sharing._table if sharing else aligned_zeros(entries, ENTRY)
         self.state.table_address, self.state.table_size = self._table.ctypes.data, len(self._table)
         self._cache: np.ndarray = sharing._cache if sharing else np.zeros(SLOTS, np.int64)
-        self.state.cache_address, self.state.cache_size = self._cache.ctypes.data, SLOTS
+        self.state.cache_address = self._cache.ctypes.data
         self.state.selective = self.state.quiescent = True
         self.set_limits()
         self.set_model(model)
@@ -54,7 +54,8 @@ class Searcher:
     def set_model(self, model: Model) -> None:
         """Call `new_game` before the next search: the table holds the old model's scores."""
         self.engine.set_weights(self.state.weights, model)
-        self._cache[:] = 0
+        self._slots = SLOTS if model.architecture.is_costly else NEAR_SLOTS
+        self.state.cache_size, self._cache[: self._slots] = self._slots, 0
 
     def set_limits(self, depth: int | None = None, nodes: int | None = None) -> None:
         self.state.max_depth = max(1, min(MAX_DEPTH if depth is None else depth, MAX_DEPTH))
@@ -65,7 +66,7 @@ class Searcher:
         """Use only as much of the table as small searches need, since each game clears it."""
         entries = min(1024 << min(int(self.state.max_depth), 20), 64 * int(self.state.max_nodes))
         self.state.table_size = min(max(entries, 1024), len(self._table))
-        self.state.cache_size = SLOTS if entries > 2 * SLOTS else NEAR_SLOTS
+        self.state.cache_size = self._slots if entries > 2 * SLOTS else NEAR_SLOTS
 
     def keep_to(self, moves: list[int]) -> None:
         """Search only these legal moves at the root, or all if there are none."""
