@@ -22,7 +22,7 @@ ui: install ## Show the runs in the MLflow UI
 	$(BIN)/tdleaf ui $(ARGS)
 
 test: install ## Run the tests
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-slow: install ## Run the long tests: crashes, sweeps, the other games, a tracking server, a browser, a built wheel
 	$(BIN)/pytest -m slow

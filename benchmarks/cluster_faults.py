@@ -290,7 +290,7 @@ def main() -> None:
     )
     parser.add_argument("--games", type=int, help="enough to outlast the faults")
     options = parser.parse_args()
-    options.games = options.games or (7_000 if options.short else 18_000)
+    options.games = options.games or (40_000 if options.short else 18_000)
     if os.getpid() != 1:
         as_root = ["--map-root-user"] if os.geteuid() else []
         private = ["--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
@@ -299,6 +299,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as scratch:
         lab = Lab(Path(scratch), is_timed=not options.short)
         run = Run(lab, "faults", options.games)
+        if options.short:  # on a busy machine, each wait for more training is then brief
+            run.settings["search.depth"] = 3
         # So that no compiling counts as a fault's time.
         warm_up(build_config(sources_from(None, ("the drill", run.settings))))
         refusals(lab)
