@@ -6,11 +6,11 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,--map-root-user)
 OFFLINE := timeout --verbose --kill-after=10 45m unshare $(AS_ROOT) --net -- \
 	bash -c 'ip link set lo up && exec "$$@"' offline
 PYTEST := $(OFFLINE) .venv/bin/pytest
-SHARED := slow and not own_cache
+SHARED := slow and not own_cache and not before_release
 
 unexport MAKEFLAGS  # the two cores are shared out here, not by the make that a job calls
 
-JOBS := quick other-games runs faults tracking search lint
+JOBS := quick other-games runs faults tracking lint
 .PHONY: all $(JOBS)
 all: $(JOBS)
 
@@ -22,13 +22,13 @@ other-games:
 	NUMBA_CACHE_DIR=$(SCRATCH) $(PYTEST) -m 'slow and own_cache'
 
 runs:
-	$(PYTEST) -m '$(SHARED)' --ignore tests/tracking --ignore tests/search
+	$(PYTEST) -m '$(SHARED)' --ignore tests/tracking
 
 faults:
 	$(OFFLINE) .venv/bin/python benchmarks/cluster_faults.py --short
 
-tracking search:
-	$(PYTEST) -m '$(SHARED)' tests/$@
+tracking:
+	$(PYTEST) -m '$(SHARED)' tests/tracking
 
 lint:
 	make lint

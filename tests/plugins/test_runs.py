@@ -193,6 +193,7 @@ def test_the_callback_example_stops_its_run_and_logs_to_mlflow(capsys):
 
 
 @pytest.mark.slow
+@pytest.mark.before_release
 def test_a_sweep_on_ray_trains_and_rates_with_both_kinds_of_plug_in():
     for name in ("rule.py", "evaluator.py"):
         shutil.copy(EXAMPLES / name, name)

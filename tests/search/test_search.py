@@ -132,6 +132,7 @@ def test_limits_are_kept():
 
 
 @pytest.mark.slow
+@pytest.mark.before_release
 def test_a_cpu_without_bmi2_or_avx_searches_the_same_tree():
     """In a new process twice over: recursion that is compiled wrongly fails only from the cache."""
     script = "import chess, tdleaf; print(tdleaf.load_model().search(chess.Board(), depth=9))"

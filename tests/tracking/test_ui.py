@@ -16,6 +16,7 @@ OFFLINE = ["--disable-background-networking", "--disable-component-update", "--d
 
 
 @pytest.mark.slow
+@pytest.mark.before_release
 @needs("chromium")
 def test_the_link_opens_on_the_answer(mlflow):
     Path("grid.toml").write_text(

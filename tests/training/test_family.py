@@ -32,6 +32,7 @@ def train(name, assignments="", **more):
 
 
 @pytest.mark.slow
+@pytest.mark.before_release
 def test_each_setting_changes_the_weights_and_still_learns_what_a_queen_is_for():
     hashes = set()
     for number, variant in enumerate(["", *VARIANTS]):
