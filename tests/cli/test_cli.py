@@ -74,6 +74,7 @@ def test_perft():
     assert tdleaf("perft", 0).stdout == "1\n"
 
 
+@pytest.mark.slow
 def test_inspect():
     rows = [line.split() for line in tdleaf("inspect", "material").stdout.splitlines()]
     assert ["rook", "5.00", "500"] in rows

@@ -42,6 +42,7 @@ def as_the_mover_sees(board):
     return squares
 
 
+@pytest.mark.slow
 def test_the_search_and_the_learner_both_use_another_net():
     learner = learner_with(EXAMPLES / "small_net.py")
     start = learner.model

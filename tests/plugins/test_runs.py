@@ -80,6 +80,7 @@ def test_a_sweep_takes_plug_ins_that_are_named():
     ]
 
 
+@pytest.mark.slow
 def test_a_resume_needs_the_same_code_named_again(caplog):
     Path("mine.py").write_text(TELLTALE)
     whole = train("whole", **{"td.target": "mine.py:rule"})

@@ -118,6 +118,7 @@ def test_a_change_at_a_resume_takes_effect_or_is_refused(folder):
     assert value_at(resumed_run(folder, typed(search__nodes=900)).config.search.depth, 1) == 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [10, 1e6])
 def test_a_diverged_run_says_that_it_failed(rate):
     with pytest.raises(TdleafError, match="diverged"):

@@ -162,6 +162,7 @@ def test_stops_crashes_and_damage_change_no_weight(whole, home, mlflow, tmp_path
     assert not (tmp_path / "mlflow.db").exists()
 
 
+@pytest.mark.slow
 def test_a_finished_run_is_extended_until_sigterm(whole, home):
     folder = Path(
         shutil.copytree(
