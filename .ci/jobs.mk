@@ -6,7 +6,8 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,--map-root-user)
 OFFLINE := timeout --verbose --kill-after=10 45m unshare $(AS_ROOT) --net -- \
 	bash -c 'ip link set lo up && exec "$$@"' offline
 PYTEST := $(OFFLINE) .venv/bin/pytest
-SHARED := slow and not own_cache and not before_release
+SLOW := slow and not before_release
+SHARED := $(SLOW) and not own_cache
 
 unexport MAKEFLAGS  # the two cores are shared out here, not by the make that a job calls
 
@@ -19,7 +20,7 @@ quick:
 
 # With a shared cache, this job and the first would each wait while the other compiled.
 other-games:
-	NUMBA_CACHE_DIR=$(SCRATCH) $(PYTEST) -m 'slow and own_cache'
+	NUMBA_CACHE_DIR=$(SCRATCH) $(PYTEST) -m '$(SLOW) and own_cache'
 
 runs:
 	$(PYTEST) -m '$(SHARED)' --ignore tests/tracking

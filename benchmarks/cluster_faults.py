@@ -286,7 +286,9 @@ def head_restart(lab: Lab, run: Run) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--short", action="store_true", help="for CI: 3 driver kills, an early stop, no time limits"
+        "--short",
+        action="store_true",
+        help="for CI: depth 3, 3 driver kills, an early stop, no time limits",
     )
     parser.add_argument("--games", type=int, help="enough to outlast the faults")
     options = parser.parse_args()
